@@ -1,0 +1,19 @@
+"""All that is particular to one agent, in one folder each.
+
+A folder has one module for each thing that its agent can do, such as `transcripts` or `rules`.
+The module beside this one that uses it states its Protocol.
+"""
+
+import sys
+
+#: Programs that saidonce reads, hooks into and can call as a model.
+AGENTS = ("claude-code", "codex", "pi", "gemini", "opencode")
+#: Everything whose transcripts saidonce reads.
+FORMATS = (*AGENTS, "specstory", "aider")
+
+
+def part_of(agent: str, part: str) -> object:
+    """Import one module of an agent's folder, and no other."""
+    name = f"{__name__}.{agent.replace('-', '_')}.{part}"
+    __import__(name)  # importlib itself is too slow to load on the hook's path.
+    return sys.modules[name]

@@ -1,0 +1,1 @@
+"""SpecStory's markdown histories (read only)."""

@@ -1,0 +1,1 @@
+"""The command line: each module parses, calls a workflow and shows the result."""

@@ -1,0 +1,38 @@
+"""What signals teach, and how far it reaches."""
+
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+
+Scope = Literal["run", "session", "global"]
+LessonType = Literal["success", "failure", "observation", "rule", "preference"]
+Importance = Literal["low", "medium", "high", "critical"]
+
+#: The scopes carry Mubit's names, which do not explain themselves.
+SCOPE_MEANINGS: dict[Scope, str] = {
+    "run": "this session only",
+    "session": "this project's later sessions",
+    "global": "every project",
+}
+
+
+class Evidence(Struct, frozen=True, kw_only=True):
+    """Words that a person really typed."""
+
+    quote: str
+    session: str
+    time: datetime
+    #: The id of the turn that holds the quote.
+    turn: str = ""
+
+
+class Lesson(Struct, kw_only=True):
+    text: str
+    type: LessonType = "observation"
+    category: str = ""
+    #: When it applies.
+    trigger: str = ""
+    confidence: float = 0.5
+    evidence: list[Evidence] = []
+    scope: Scope = "run"

@@ -1,0 +1,84 @@
+"""Edits that await a decision, and the recorded run that made them."""
+
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+
+from saidonce.core.lessons import Evidence
+from saidonce.core.rules import Guard, Layout
+
+Action = Literal["add", "strengthen", "merge", "remove", "guard"]
+#: `passed` was not chosen and may return with new evidence; `declined` never returns.
+Status = Literal["waiting", "applied", "passed", "declined", "undone", "superseded"]
+#: Whose file a rule goes to: the team's, the user's own for this project, or theirs for all.
+Audience = Literal["team", "personal", "global"]
+
+HIGH_CONFIDENCE = 0.75
+
+
+class Proposal(Struct, kw_only=True):
+    number: int = 0
+    action: Action = "add"
+    #: The rule as it will read, without a list marker; empty for `remove`.
+    text: str = ""
+    #: A heading; in `skill-memories`, the skill; in a self-model, the tendency's name.
+    section: str = ""
+    confidence: float = 0.5
+    evidence: list[Evidence] = []
+    #: The exact text of each existing rule that it rewrites or removes.
+    replaces: list[str] = []
+    reason: str = ""
+    #: When the rule applies; a self-model shows it.
+    trigger: str = ""
+    #: Existing rules that say otherwise.
+    contradicts: list[str] = []
+    #: Why it needs a second look. A flagged proposal applies only when chosen by its number.
+    flags: list[str] = []
+    guard: Guard | None = None
+    status: Status = "waiting"
+
+
+class Usage(Struct, frozen=True, kw_only=True):
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    #: In US dollars; None where the price is unknown.
+    cost: float | None = None
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    def __add__(self, other: "Usage") -> "Usage":
+        costs = [usage.cost for usage in (self, other) if usage.cost is not None]
+        return Usage(
+            calls=self.calls + other.calls,
+            input_tokens=self.input_tokens + other.input_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+            cost=sum(costs) if costs else None,
+        )
+
+
+class Findings(Struct, kw_only=True):
+    """One reflection: what it read, proposed, applied and cost."""
+
+    id: str
+    time: datetime
+    project: str
+    target: str
+    layout: Layout = "sections"
+    model: str = "offline"
+    #: The job that made it, such as `reflect`, `add`, `tidy` or `import`.
+    origin: str = "reflect"
+    summary: str = ""
+    proposals: list[Proposal] = []
+    applied: list[int] = []
+    sessions: int = 0
+    turns: int = 0
+    #: Input that was not read, counted by reason.
+    skipped: dict[str, int] = {}
+    #: Edits that failed a check, counted by reason.
+    dropped: dict[str, int] = {}
+    warnings: list[str] = []
+    usage: Usage = Usage()

@@ -1,0 +1,108 @@
+"""Every setting, with its default. `core.config` reads them from files."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from saidonce.core.rules import Layout
+
+Positive = Annotated[int, Meta(ge=1)]
+Count = Annotated[int, Meta(ge=0)]
+Dollars = Annotated[float, Meta(ge=0)]
+Preset = Literal["behaviour", "identity", "tools"]
+Schedule = Literal["manual", "daily", "weekly"]
+
+OFFLINE = "offline"
+
+
+class _Table(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """A misspelt key is an error, so that a setting never silently does nothing."""
+
+
+class Source(_Table, frozen=True, kw_only=True):
+    """Where evidence or context comes from. `{days}` in a value becomes the target's window."""
+
+    type: Literal["sessions", "files", "command", "url"]
+    label: str = ""
+    #: For `sessions`: which agents' (all, if empty).
+    agents: tuple[str, ...] = ()
+    paths: tuple[str, ...] = ()
+    command: str = ""
+    url: str = ""
+    max_bytes: Positive = 1_000_000
+    seconds: Positive = 30
+
+
+class Target(_Table, frozen=True, kw_only=True):
+    """A markdown file and how it learns."""
+
+    file: str = ""
+    #: Told from the file's name and content when not set.
+    preset: Preset | None = None
+    layout: Layout | None = None
+    #: A file of instructions for the model, in place of the preset's.
+    prompt: str = ""
+    model: str = ""
+    schedule: Schedule = "manual"
+    days: Positive | None = None
+    sessions: Positive | None = None
+    evidence: tuple[Source, ...] = (Source(type="sessions"),)
+    context: tuple[Source, ...] = ()
+    #: In tokens. A file over the default budget gets a warning; over one set here, it cannot grow.
+    budget: Positive | None = None
+    #: How many edits an automatic run may apply without review.
+    unattended: Count = 0
+    #: For `skill-memories`: how many learnings one session may yield.
+    max_per_session: Positive = 3
+
+
+class Limits(_Table, frozen=True, kw_only=True):
+    """Caps on model use. The daily ones count all projects together."""
+
+    run_tokens: Count = 500_000
+    day_tokens: Count = 2_000_000
+    run_cost: Dollars = 2.0
+    day_cost: Dollars = 5.0
+    #: The size of one brief; a larger window is split.
+    brief_tokens: Annotated[int, Meta(ge=2_000)] = 60_000
+    call_seconds: Positive = 300
+
+
+class Automatic(_Table, frozen=True, kw_only=True):
+    """What happens without being asked, once hooks or a schedule are installed."""
+
+    enabled: bool = True
+    model: str = OFFLINE
+    nudge: bool = True
+    #: Give the agent the lessons that have travelled, at session start.
+    share_lessons: bool = False
+    #: The cap on each thing given at session start: lessons, and the self-model's tendencies.
+    start_tokens: Positive = 400
+
+
+class Scopes(_Table, frozen=True, kw_only=True):
+    """How many independent occurrences widen a lesson."""
+
+    session_at: Positive = 3
+    global_at: Positive = 6
+
+
+class Settings(_Table, frozen=True, kw_only=True):
+    #: Empty until the user has chosen; nothing is called until then.
+    model: str = ""
+    #: `key` lets an agent that is called as the model see API keys in the environment.
+    billing: Literal["subscription", "key"] = "subscription"
+    #: The file, or the name of the target, that a bare `reflect` edits.
+    target: str = ""
+    targets: dict[str, Target] = {}
+    commit: bool = True
+    include_headless: bool = False
+    #: Projects, or folders of projects, that are never read.
+    exclude: tuple[str, ...] = ()
+    #: Stored turns that no lesson or proposal cites lose their text after this long.
+    keep_days: Positive = 365
+    #: An SQLAlchemy URL, in place of the SQLite file in the state folder.
+    database: str = ""
+    limits: Limits = Limits()
+    automatic: Automatic = Automatic()
+    scopes: Scopes = Scopes()

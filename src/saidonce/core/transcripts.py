@@ -1,0 +1,75 @@
+"""What a transcript holds, whichever agent wrote it. Times are aware and in UTC."""
+
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+
+Kind = Literal["correction", "problem", "preference", "approval", "repeat", "none"]
+FRICTION: tuple[Kind, ...] = ("correction", "problem")
+
+#: `refused` is the person's doing; `blocked` is a hook's or a policy's.
+Outcome = Literal["ok", "failed", "refused", "blocked", "unknown"]
+
+
+class Session(Struct, kw_only=True):
+    id: str
+    agent: str
+    started: datetime
+    #: The working directory as recorded, or empty where the format has none.
+    directory: str = ""
+    #: A program drove it, so its prompts are not a person's.
+    headless: bool = False
+
+
+class Turn(Struct, kw_only=True):
+    """One message that a person typed, with what the agent said and did around it."""
+
+    #: The same in every forked or resumed copy of the message, and different for any other.
+    id: str
+    session: str
+    time: datetime
+    text: str
+    agent: str = ""
+    #: The root of the session's project.
+    project: str = ""
+    #: How many turns of the session came before it.
+    position: int = 0
+    #: The end of the agent's last text.
+    said_before: str = ""
+    #: The agent's last calls, one short line each, such as `Bash: npm install`.
+    did_before: tuple[str, ...] = ()
+    #: The start of the agent's answer.
+    said_after: str = ""
+    interrupted: bool = False
+    #: The command (or `Tool: path`) that the person had just refused.
+    refused: str = ""
+    #: The skill or slash command that was in use.
+    skill: str = ""
+    kind: Kind = "none"
+    #: How likely `kind` is, from 0 to 1. For `none`, how likely friction is.
+    score: float = 0.0
+
+
+class ToolCall(Struct, kw_only=True, omit_defaults=True):
+    """A shell command, a write to a file, or any call that the person refused."""
+
+    #: The same in every copy of the call.
+    id: str
+    session: str
+    time: datetime
+    tool: str
+    #: The position of the person's next turn, which may be their reaction.
+    next_turn: int
+    command: str = ""
+    paths: tuple[str, ...] = ()
+    #: The text that a write added. Read only on request, and never stored.
+    content: str = ""
+    outcome: Outcome = "unknown"
+
+
+class Repeat(Struct, kw_only=True):
+    """One instruction typed in several sessions."""
+
+    text: str
+    turns: list[Turn]

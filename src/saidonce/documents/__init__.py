@@ -1,0 +1,1 @@
+"""Markdown files: outline, edits, layouts, safe writes and git."""

@@ -1,0 +1,1 @@
+"""Rules that code enforces: matching and backtest."""

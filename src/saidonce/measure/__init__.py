@@ -1,0 +1,1 @@
+"""Whether it works: rates, each rule's effect, and the report."""

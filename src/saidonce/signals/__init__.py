@@ -1,0 +1,1 @@
+"""Which turns matter: the detector, repeats and redaction."""

@@ -1,0 +1,1 @@
+"""Files, commands and URLs as evidence and context."""

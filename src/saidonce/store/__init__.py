@@ -1,0 +1,1 @@
+"""What saidonce keeps: tables, migrations and queries."""

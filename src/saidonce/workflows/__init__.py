@@ -1,0 +1,1 @@
+"""The library's API. Each module is one job that the front ends call."""
