@@ -1,0 +1,154 @@
+"""Whether two rules say the same, one says the other, or they cannot both be followed.
+
+Shared words do not decide: "use pnpm, not npm" has every word of its opposite. Rules are compared
+by what each wants and forbids. In doubt the answer is no, which keeps both rules.
+"""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import pairwise
+
+from saidonce.core.claims import Claim, claim_of, sentences_of
+from saidonce.core.text import normalised
+from saidonce.core.vocabulary import RIVALS, is_name
+
+_PRESCRIBES = re.compile(
+    r"\b(?:use[sd]?|always|never|prefer|must|only|not|avoid)\b|n't|用|使", re.I
+)
+
+
+def key_terms(text: str) -> frozenset[str]:
+    """The stemmed words that carry a text's meaning, whichever side of a "not" they stand on."""
+    return claim_of(text).terms
+
+
+def same_rule(a: str, b: str) -> bool:
+    first, second = claim_of(a), claim_of(b)
+    if not first.terms or not second.terms:
+        return normalised(a) == normalised(b) and bool(a.strip())
+    if 3 * len(first.terms & second.terms) < max(len(first.terms), len(second.terms)):
+        return False
+    return _restates(first, second) or _restates(second, first)
+
+
+def already_said(text: str, existing: Iterable[str]) -> str | None:
+    """The first existing rule, bullet or paragraph that makes `text` needless."""
+    claim = claim_of(text)
+    for other in existing:
+        if claim.terms and claim.terms.isdisjoint(claim_of(other).terms):
+            continue
+        if same_rule(text, other) or any(_says(part, claim) for part in _parts(other)):
+            return other
+    return None
+
+
+def opposes(a: str, b: str) -> bool:
+    if not _may_clash(claim_of(a).terms, claim_of(b).terms):
+        return False
+    pairs = ((claim_of(x), claim_of(y)) for x in sentences_of(a) for y in sentences_of(b))
+    return any(_clash(first, second) for first, second in pairs) and not same_rule(a, b)
+
+
+@lru_cache(maxsize=10_000)
+def _parts(text: str) -> tuple[str, ...]:
+    """Terms that are scattered over a paragraph say nothing together; neighbours may."""
+    sentences = sentences_of(text)
+    neighbours = [f"{a}\n{b}" for a, b in pairwise(sentences) if len(a) + len(b) < 120]
+    return (*sentences, *neighbours)
+
+
+def _restates(fuller: Claim, claim: Claim) -> bool:
+    """Whether `fuller` says `claim` and adds little, or only the alternative that it implies."""
+    if not _covers(fuller, claim):
+        return False
+    extra = fuller.terms - claim.terms
+    if fuller.contrast and not (claim.wanted and claim.unwanted):
+        extra -= fuller.unwanted if claim.wanted else fuller.wanted
+    return 2 * len(extra) <= len(claim.terms) and not any(map(is_name, extra))
+
+
+def _says(sentence: str, claim: Claim) -> bool:
+    other = claim_of(sentence)
+    if not claim.terms & other.terms or _reverses(other, claim):
+        return False
+    prescribes = len(other.terms) <= 3 or bool(_PRESCRIBES.search(sentence))
+
+    def enough(terms: frozenset[str]) -> bool:
+        if len(terms) == 1:
+            return prescribes and (any(map(is_name, terms)) or len(other.terms) <= 2)
+        return len(terms) > 2 or prescribes or len(other.terms) <= 6
+
+    if _covers(other, claim):
+        return enough(claim.terms)
+    halves = ((claim.wanted, other.wanted), (claim.unwanted, other.unwanted))
+    return (
+        claim.contrast
+        and claim.occasion <= other.terms
+        and any(half <= said and enough(half) for half, said in halves)
+    )
+
+
+def _covers(fuller: Claim, claim: Claim) -> bool:
+    if not claim.terms or _reverses(fuller, claim):
+        return False
+    missing = claim.terms - fuller.terms
+    if 5 * len(missing) > len(claim.terms) or any(map(is_name, missing)):
+        return False
+    return all(
+        not mine or not mine.isdisjoint(theirs)
+        for mine, theirs in ((claim.wanted, fuller.wanted), (claim.unwanted, fuller.unwanted))
+    )
+
+
+def _reverses(a: Claim, b: Claim) -> bool:
+    return bool(
+        (a.wanted - a.unwanted) & (b.unwanted - b.wanted)
+        or (b.wanted - b.unwanted) & (a.unwanted - a.wanted)
+        or _other_moment(a, b)
+    )
+
+
+def _other_moment(a: Claim, b: Claim) -> bool:
+    return {"before", "after"} <= a.occasion ^ b.occasion
+
+
+def _may_clash(a: frozenset[str], b: frozenset[str]) -> bool:
+    return not a.isdisjoint(b) or not _rivals_of(a).isdisjoint(b)
+
+
+@lru_cache(maxsize=20_000)
+def _rivals_of(terms: frozenset[str]) -> frozenset[str]:
+    return frozenset().union(*(group for group in RIVALS if group & terms)) - terms
+
+
+def _clash(a: Claim, b: Claim) -> bool:
+    if _other_moment(a, b) or (a.occasion and b.occasion and not _nested(a.occasion, b.occasion)):
+        return False
+    return _forbids(a, b) or _forbids(b, a) or _picks_rival(a, b)
+
+
+def _forbids(a: Claim, b: Claim) -> bool:
+    """Whether `a` forbids the very thing that `b` asks for."""
+    banned, asked = a.unwanted - a.wanted, b.wanted - b.unwanted
+    if "ask" in a.wanted and "before" in a.occasion and "ask" not in b.wanted:
+        banned = a.occasion - {"before"}
+        return bool(banned) and banned == asked - {"automatical"}
+    if not banned & asked or not banned <= b.wanted | b.occasion:
+        return False
+    if a.wanted & (b.unwanted - b.wanted) - a.unwanted:
+        return True
+    beyond = asked - a.terms
+    if any(map(is_name, banned)):
+        return len(beyond) <= 2 and not (beyond and a.wanted & b.wanted - banned and a.occasion)
+    return len(beyond) < len(banned)
+
+
+def _picks_rival(a: Claim, b: Claim) -> bool:
+    mine, theirs = _rivals_of(b.wanted) & a.wanted, _rivals_of(a.wanted) & b.wanted
+    rest = a.wanted - mine, b.wanted - theirs
+    return bool(mine and theirs) and _nested(*rest) and len(rest[0] ^ rest[1]) <= 1
+
+
+def _nested(a: frozenset[str], b: frozenset[str]) -> bool:
+    return a <= b or b <= a
