@@ -7,6 +7,8 @@ from msgspec import Struct
 Layout = Literal["sections", "skill-memories", "self-model"]
 GuardKind = Literal["command", "path", "content"]
 
+MARKDOWN_SUFFIXES = (".md", ".mdc", ".markdown")
+
 
 class Rule(Struct, frozen=True, kw_only=True):
     """A list item or a paragraph; in a self-model, one tendency."""

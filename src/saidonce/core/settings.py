@@ -32,6 +32,11 @@ class Source(_Table, frozen=True, kw_only=True):
     max_bytes: Positive = 1_000_000
     seconds: Positive = 30
 
+    def __post_init__(self) -> None:
+        needed = {"files": "paths", "command": "command", "url": "url"}.get(self.type)
+        if needed and not getattr(self, needed):
+            raise ValueError(f"a source of type `{self.type}` needs `{needed}`")
+
 
 class Target(_Table, frozen=True, kw_only=True):
     """A markdown file and how it learns."""
@@ -99,8 +104,8 @@ class Settings(_Table, frozen=True, kw_only=True):
     include_headless: bool = False
     #: Projects, or folders of projects, that are never read.
     exclude: tuple[str, ...] = ()
-    #: Stored turns that no lesson or proposal cites lose their text after this long.
-    keep_days: Positive = 365
+    #: Stored turns that no lesson or proposal cites lose their text this long after being read.
+    keep_days: Positive = 180
     #: An SQLAlchemy URL, in place of the SQLite file in the state folder.
     database: str = ""
     limits: Limits = Limits()

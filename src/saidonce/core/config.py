@@ -1,0 +1,113 @@
+"""Reading settings from their files.
+
+Later layers win: the user's `config.toml`, the project's `saidonce.toml`, and then the user's own
+`[projects."ROOT"]` table.
+"""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from saidonce.core.errors import SettingsError
+from saidonce.core.home import state_folder
+from saidonce.core.inert import without_inert
+from saidonce.core.project import Project
+from saidonce.core.settings import Settings, Source
+from saidonce.core.trust import is_trusted
+
+Table = dict[str, Any]
+
+MAX_SETTINGS_BYTES = 1_000_000
+#: These concern all projects together, so only the top of the user's own file may set them.
+USER_ONLY = ("database", "exclude", "keep_days")
+
+
+class Config(msgspec.Struct, frozen=True, kw_only=True):
+    settings: Settings
+    #: The keys of the project's file that wait for `saidonce trust`.
+    inert: tuple[str, ...] = ()
+    #: Sources from an untrusted file, which may read nothing outside the project.
+    confined: frozenset[Source] = frozenset()
+
+
+def user_file() -> Path:
+    return state_folder() / "config.toml"
+
+
+def team_file(project: Project) -> Path:
+    return project.checkout / "saidonce.toml"
+
+
+def load_config(project: Project) -> Config:
+    user = parse_table(read_settings(user_file()), user_file())
+    personal = _own_table(user.pop("projects", {}), project)
+    team_text = read_settings(team_file(project))
+    team = parse_table(team_text, team_file(project))
+    validated(user, user_file())
+    _check_project_table(team, team_file(project))
+
+    inert: list[str] = []
+    confined: frozenset[Source] = frozenset()
+    if team and not is_trusted(project, team_text):
+        team, inert = without_inert(team, project.checkout)
+        targets = validated(team, team_file(project)).targets.values()
+        confined = frozenset(s for target in targets for s in (*target.evidence, *target.context))
+    settings = validated(_overlay(_overlay(user, team), personal), user_file())
+    return Config(settings=settings, inert=tuple(inert), confined=confined)
+
+
+def read_settings(path: Path) -> str:
+    try:
+        if path.stat().st_size > MAX_SETTINGS_BYTES or not path.is_file():
+            raise SettingsError(f"{path} is not a settings file of at most 1 MB.")
+        return path.read_text(encoding="utf-8-sig")
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+    except UnicodeDecodeError:
+        raise SettingsError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except OSError as error:
+        raise SettingsError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def parse_table(text: str, path: Path) -> Table:
+    try:
+        return tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise SettingsError(f"{path} is not valid TOML: {error}.") from None
+
+
+def validated(table: Table, path: Path) -> Settings:
+    try:
+        return msgspec.convert(table, Settings)
+    except msgspec.ValidationError as error:
+        raise SettingsError(f"{path}: {str(error).replace('`$.', '`')}.") from None
+
+
+def _own_table(projects: object, project: Project) -> Table:
+    if not isinstance(projects, dict) or not all(isinstance(t, dict) for t in projects.values()):
+        raise SettingsError(f'{user_file()}: write a project\'s settings as [projects."FOLDER"].')
+    own: Table = {}
+    for folder, table in projects.items():
+        if folder == project.key or Path(folder).expanduser().resolve() == project.root:
+            _check_project_table(table, user_file())
+            own = _overlay(own, table)
+    return own
+
+
+def _check_project_table(table: Table, path: Path) -> None:
+    validated(table, path)
+    for key in USER_ONLY:
+        if key in table:
+            raise SettingsError(
+                f"{path}: `{key}` concerns all projects. Move it to the top of {user_file()}."
+            )
+
+
+def _overlay(under: Table, over: Table) -> Table:
+    merged = under | over
+    for key in under.keys() & over.keys():
+        if isinstance(under[key], dict) and isinstance(over[key], dict):
+            merged[key] = _overlay(under[key], over[key])
+    return merged

@@ -1,0 +1,110 @@
+"""Opening the store, and its transactions."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from saidonce.core.errors import SettingsError, StoreError
+from saidonce.core.home import private_folder
+from saidonce.store import schema
+
+BUSY_SECONDS = 30
+
+
+class Store:
+    """SQLite in the state folder, or the database at `url`. It is migrated when opened."""
+
+    def __init__(self, url: str = "") -> None:
+        self.engine = _engine(url or URL.create("sqlite", database=str(_private_file())))
+        with self.reading() as connection:
+            current = schema.is_current(connection)
+        if not current:
+            with self.writing() as connection:
+                schema.bring_up_to_date(connection)
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        with self._explained(), self.engine.connect() as connection:
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        """One transaction: all of it is stored, or none."""
+        with self._explained(), self.engine.begin() as connection:
+            if self.is_sqlite:
+                # Taking the lock first makes a second writer wait, where an upgrade would fail.
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+
+    @property
+    def is_sqlite(self) -> bool:
+        return self.engine.dialect.name == "sqlite"
+
+    def scrub(self) -> None:
+        """Leave no trace of deleted rows in SQLite's files."""
+        if self.is_sqlite:
+            with self.reading() as connection:
+                connection.exec_driver_sql("VACUUM")
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except DBAPIError as error:
+            place = self.engine.url.database if self.is_sqlite else self.engine.url
+            cause = str(error.orig).partition("\n")[0]
+            raise StoreError(f"The store at {place} cannot be used: {cause}.") from error
+
+
+def _private_file() -> Path:
+    path = private_folder() / "store.db"
+    if not path.exists():
+        path.touch(mode=0o600)
+    return path
+
+
+def _engine(written: str | URL) -> Engine:
+    try:
+        url = make_url(written)
+    except (ArgumentError, ValueError):
+        raise SettingsError("The setting `database` is not a database URL.") from None
+    if url.get_backend_name() in ("postgres", "postgresql"):
+        return _postgresql(url)
+    if url.get_backend_name() != "sqlite":
+        raise SettingsError("The setting `database` must be a sqlite:// or postgresql:// URL.")
+    # With no isolation level the driver starts no transaction of its own, so ours cover DDL too.
+    options = {"timeout": BUSY_SECONDS, "isolation_level": None}
+    engine = create_engine(url, connect_args=options, hide_parameters=True)
+    event.listen(engine, "connect", _tune_sqlite)
+    return engine
+
+
+def _postgresql(url: URL) -> Engine:
+    try:
+        return create_engine(
+            url.set(drivername="postgresql+psycopg"), pool_pre_ping=True, hide_parameters=True
+        )
+    except ImportError:
+        raise StoreError("PostgreSQL needs the extra `server`: pip install '.[server]'") from None
+
+
+def _tune_sqlite(connection: Any, _record: object) -> None:
+    if connection.execute("PRAGMA journal_mode").fetchone()[0] != "wal":
+        _switch_to_wal(connection)
+    connection.execute("PRAGMA foreign_keys = ON")
+
+
+def _switch_to_wal(connection: Any) -> None:
+    from filelock import FileLock
+
+    # SQLite does not wait for a rival here, so two first runs must take turns.
+    with FileLock(private_folder() / "store.lock"):
+        connection.execute("PRAGMA journal_mode = WAL")

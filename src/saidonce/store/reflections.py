@@ -1,0 +1,127 @@
+"""Reflections, their proposals, and what the user decided."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+import msgspec
+from sqlalchemy import ColumnElement, Connection, exists, select
+
+from saidonce.core.clock import now
+from saidonce.core.proposals import Findings, Proposal, Status
+from saidonce.store.sql import as_json, batches, upsert
+from saidonce.store.tables import proposals, reflected, reflections
+
+
+class Decided(msgspec.Struct, kw_only=True):
+    """A proposal with its place in the record."""
+
+    reflection: str
+    project: str
+    target: str
+    proposal: Proposal
+    time: datetime
+    #: As `mark` was given it, for an applied proposal.
+    landing: str | None
+
+
+def save(connection: Connection, findings: Findings) -> None:
+    """Store a reflection; one with the same id is brought up to date."""
+    row = {
+        "id": findings.id,
+        "project": findings.project,
+        "target": findings.target,
+        "time": findings.time,
+        "body": as_json(msgspec.structs.replace(findings, proposals=[], applied=[])),
+    }
+    upsert(connection, reflections, [row])
+    upsert(connection, proposals, [_row(findings.id, proposal) for proposal in findings.proposals])
+
+
+def mark(
+    connection: Connection, reflection: str, proposal: Proposal, landing: str | None = None
+) -> None:
+    """Store a proposal's new status and wording."""
+    upsert(
+        connection, proposals, [_row(reflection, proposal) | {"decided": now(), "landing": landing}]
+    )
+
+
+def find(
+    connection: Connection,
+    *,
+    project: str | None = None,
+    target: str | None = None,
+    id_prefix: str = "",
+    having: Status | None = None,
+    limit: int | None = None,
+) -> list[Findings]:
+    """Newest first. `having` keeps those with a proposal of that status."""
+    query = select(reflections.c.id, reflections.c.body).where(*_within(project, target))
+    if id_prefix:
+        query = query.where(reflections.c.id.startswith(id_prefix, autoescape=True))
+    if having:
+        own = proposals.c.reflection == reflections.c.id
+        query = query.where(exists().where(own, proposals.c.status == having))
+    rows = connection.execute(query.order_by(reflections.c.time.desc()).limit(limit))
+    found = {key: msgspec.json.decode(body, type=Findings) for key, body in rows}
+    for batch in batches(list(found)):
+        listing = select(proposals).where(proposals.c.reflection.in_(batch))
+        for row in connection.execute(listing.order_by(proposals.c.number)):
+            proposal = _proposal(row.body, row.status)
+            found[row.reflection].proposals.append(proposal)
+            if proposal.status == "applied":
+                found[row.reflection].applied.append(proposal.number)
+    return list(found.values())
+
+
+def decided(
+    connection: Connection,
+    statuses: Sequence[Status],
+    *,
+    project: str | None = None,
+    target: str | None = None,
+) -> list[Decided]:
+    """The proposals that now have one of these statuses, in the order that they got it."""
+    query = (
+        select(proposals, reflections.c.project, reflections.c.target, reflections.c.time)
+        .join_from(proposals, reflections)
+        .where(proposals.c.status.in_(statuses), *_within(project, target))
+    )
+    found = [
+        Decided(
+            reflection=row.reflection,
+            project=row.project,
+            target=row.target,
+            proposal=_proposal(row.body, row.status),
+            time=row.decided or row.time,
+            landing=row.landing,
+        )
+        for row in connection.execute(query)
+    ]
+    return sorted(found, key=lambda entry: (entry.time, entry.proposal.number))
+
+
+def reflected_turns(connection: Connection, target: str) -> set[str]:
+    return set(connection.scalars(select(reflected.c.turn).where(reflected.c.target == target)))
+
+
+def note_reflected(connection: Connection, target: str, turns: Iterable[str]) -> None:
+    upsert(connection, reflected, [{"target": target, "turn": turn} for turn in turns])
+
+
+def _within(project: str | None, target: str | None) -> list[ColumnElement[bool]]:
+    wanted = ((reflections.c.project, project), (reflections.c.target, target))
+    return [column == value for column, value in wanted if value is not None]
+
+
+def _row(reflection: str, proposal: Proposal) -> dict[str, object]:
+    return {
+        "reflection": reflection,
+        "number": proposal.number,
+        "status": proposal.status,
+        "body": as_json(proposal),
+    }
+
+
+def _proposal(body: str, status: Status) -> Proposal:
+    return msgspec.structs.replace(msgspec.json.decode(body, type=Proposal), status=status)

@@ -1,0 +1,69 @@
+"""Reading back sessions, with their turns and tool calls."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+import msgspec
+from sqlalchemy import Connection, Table, exists, select
+
+from saidonce.core.transcripts import ToolCall, Turn
+from saidonce.store import tables
+from saidonce.store.sql import batches
+
+
+class StoredSession(msgspec.Struct, frozen=True):
+    key: str
+    transcript: str
+    id: str
+    agent: str
+    project: str
+    headless: bool
+    started: datetime
+    ended: datetime
+
+
+def projects(connection: Connection) -> list[str]:
+    return list(connection.scalars(select(tables.sessions.c.project).distinct()))
+
+
+def listed(connection: Connection, *, with_empty: bool = False) -> list[StoredSession]:
+    """Oldest first, so that a parent comes before its fork."""
+    sessions = tables.sessions
+    query = select(*(sessions.c[name] for name in StoredSession.__struct_fields__))
+    if not with_empty:
+        query = query.where(exists().where(tables.turns.c.session == sessions.c.key))
+    order = (sessions.c.started, sessions.c.ended, sessions.c.key)
+    return [StoredSession(*row) for row in connection.execute(query.order_by(*order))]
+
+
+def turns_of(connection: Connection, sessions: Sequence[StoredSession]) -> list[Turn]:
+    """Each turn once, in its earliest session, oldest first."""
+    decode = msgspec.json.Decoder(Turn).decode
+    once: dict[str, Turn] = {}
+    for body in _bodies(connection, tables.turns, sessions):
+        turn = decode(body)
+        once.setdefault(turn.id, turn)
+    return sorted(once.values(), key=lambda turn: (turn.time, turn.session, turn.position))
+
+
+def calls_of(connection: Connection, sessions: Sequence[StoredSession]) -> list[ToolCall]:
+    """Each call once, in its earliest session, as that session last reported it."""
+    decode = msgspec.json.Decoder(list[ToolCall]).decode
+    once: dict[str, ToolCall] = {}
+    for body in _bodies(connection, tables.calls, sessions):
+        for call in decode(body):
+            if once.get(call.id, call).session == call.session:
+                once[call.id] = call
+    return sorted(once.values(), key=lambda call: call.time)
+
+
+def _bodies(
+    connection: Connection, table: Table, sessions: Sequence[StoredSession]
+) -> Iterator[str]:
+    for batch in batches([session.key for session in sessions]):
+        query = select(table.c.session, table.c.body).where(table.c.session.in_(batch))
+        by_session: dict[str, list[str]] = {key: [] for key in batch}
+        for key, body in connection.execute(query.order_by(*table.primary_key)):
+            by_session[key].append(body)
+        for bodies in by_session.values():
+            yield from bodies

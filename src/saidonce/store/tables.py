@@ -1,0 +1,136 @@
+"""The schema. A change here needs a migration, which a test checks."""
+
+from datetime import UTC, datetime
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Dialect,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+)
+
+
+class Moment(TypeDecorator[datetime]):
+    """An aware time as Unix seconds, which SQLite and PostgreSQL order alike."""
+
+    impl = Double
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> float | None:
+        return None if value is None else value.timestamp()
+
+    def process_result_value(self, value: float | None, dialect: Dialect) -> datetime | None:
+        return None if value is None else datetime.fromtimestamp(value, UTC)
+
+
+metadata = MetaData()
+
+# How far each file has been read.
+transcripts = Table(
+    "transcripts",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("source", Text, nullable=False),
+    Column("stamp", Text, nullable=False),
+    Column("recipe", Text, nullable=False),
+    Column("cursor", LargeBinary, nullable=False),
+    Column("skipped", Text, nullable=False),
+)
+
+# One row for each copy of a session. `transcript` is empty once the file no longer holds it.
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("transcript", Text, nullable=False, index=True),
+    Column("id", Text, nullable=False),
+    Column("agent", Text, nullable=False),
+    Column("project", Text, nullable=False, index=True),
+    Column("headless", Boolean, nullable=False),
+    Column("started", Moment, nullable=False),
+    Column("ended", Moment, nullable=False),
+    # When its text was last stored; null once that has expired.
+    Column("stored", Moment),
+)
+
+# Forks hold the same turn under several sessions; queries return it once.
+turns = Table(
+    "turns",
+    metadata,
+    Column("session", ForeignKey("sessions.key", ondelete="CASCADE"), primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("body", Text, nullable=False),
+)
+
+# The tool calls of one reading of a session, as one list: they are many and only read together.
+calls = Table(
+    "calls",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("session", ForeignKey("sessions.key", ondelete="CASCADE"), nullable=False, index=True),
+    Column("body", Text, nullable=False),
+)
+
+# The ids of erased turns and calls, so that a later scan does not store them again.
+forgotten = Table("forgotten", metadata, Column("id", Text, primary_key=True))
+
+reflections = Table(
+    "reflections",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("project", Text, nullable=False),
+    Column("target", Text, nullable=False, index=True),
+    Column("time", Moment, nullable=False),
+    Column("body", Text, nullable=False),
+    Index("ix_reflections_project", "project", "time"),
+)
+
+proposals = Table(
+    "proposals",
+    metadata,
+    Column("reflection", ForeignKey("reflections.id", ondelete="CASCADE"), primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("status", Text, nullable=False, index=True),
+    Column("body", Text, nullable=False),
+    Column("decided", Moment),
+    # What applying it did to a file, which is what undo takes back.
+    Column("landing", Text),
+)
+
+# The turns that a model has read for a target.
+reflected = Table(
+    "reflected",
+    metadata,
+    Column("target", Text, primary_key=True),
+    Column("turn", Text, primary_key=True),
+)
+
+spending = Table(
+    "spending",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("time", Moment, nullable=False, index=True),
+    Column("project", Text, nullable=False),
+    Column("model", Text, nullable=False),
+    Column("input_tokens", BigInteger, nullable=False),
+    Column("output_tokens", BigInteger, nullable=False),
+    Column("cost", Double),
+)
+
+# Small remembered facts, such as the last preview that a project's user saw.
+memos = Table(
+    "memos",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("subject", Text, primary_key=True),
+    Column("body", Text, nullable=False),
+)

@@ -1,0 +1,131 @@
+"""Storing what a scan has read, and how far it got."""
+
+from collections.abc import Sequence
+
+import msgspec
+from msgspec import Struct
+from sqlalchemy import Connection, select
+
+from saidonce.core.clock import now
+from saidonce.core.text import digest
+from saidonce.core.transcripts import Session, ToolCall, Turn
+from saidonce.store import tables
+from saidonce.store.sql import as_json, batches, upsert
+
+
+class Bookmark(Struct, kw_only=True):
+    """How far one transcript has been read."""
+
+    key: str
+    #: Enough to find the transcript again, as JSON.
+    source: str
+    stamp: str
+    #: Stands for the release and the settings that it was read with.
+    recipe: str
+    cursor: bytes = b""
+    skipped: dict[str, int] = {}
+
+
+class ReadSession(Struct, kw_only=True):
+    session: Session
+    project: str
+    turns: list[Turn]
+    calls: list[ToolCall]
+
+
+class Digest(Struct, kw_only=True):
+    """What one reading of a transcript adds to the store."""
+
+    bookmark: Bookmark
+    sessions: list[ReadSession] = []
+    #: It continues the earlier reading, and does not replace it.
+    resumed: bool = False
+
+
+def bookmarks(connection: Connection, keys: Sequence[str]) -> dict[str, Bookmark]:
+    table = tables.transcripts
+    decode = msgspec.json.Decoder(dict[str, int]).decode
+    return {
+        key: Bookmark(
+            key=key, source=source, stamp=stamp, recipe=recipe, cursor=cursor, skipped=decode(skips)
+        )
+        for batch in batches(keys)
+        for key, source, stamp, recipe, cursor, skips in connection.execute(
+            select(table).where(table.c.key.in_(batch))
+        )
+    }
+
+
+def save(connection: Connection, digests: Sequence[Digest]) -> None:
+    _clear_replaced(connection, [found for found in digests if not found.resumed])
+    erased = forgotten_ids(connection)
+    read = [(found.bookmark.key, entry) for found in digests for entry in found.sessions]
+    sessions, turns, calls = [], [], []
+    for transcript, entry in read:
+        key = _session_key(transcript, entry.session)
+        sessions.append(_session_row(key, transcript, entry))
+        turns += [
+            {"session": key, "id": turn.id, "body": as_json(turn)}
+            for turn in {turn.id: turn for turn in entry.turns}.values()
+            if turn.id not in erased
+        ]
+        if kept := [call for call in entry.calls if call.id not in erased]:
+            calls.append({"session": key, "body": as_json(kept)})
+    _keep_known_ends(connection, sessions)
+    upsert(connection, tables.sessions, sessions)
+    upsert(connection, tables.turns, turns)
+    if calls:
+        connection.execute(tables.calls.insert(), calls)
+    upsert(connection, tables.transcripts, [_bookmark_row(found.bookmark) for found in digests])
+
+
+def forgotten_ids(connection: Connection) -> set[str]:
+    return set(connection.scalars(select(tables.forgotten.c.id)))
+
+
+def _clear_replaced(connection: Connection, digests: Sequence[Digest]) -> None:
+    """Sessions that were read again start afresh; those that left the file stay in the store."""
+    sessions = tables.sessions
+    again = [
+        _session_key(found.bookmark.key, entry.session)
+        for found in digests
+        for entry in found.sessions
+    ]
+    for batch in batches(again):
+        connection.execute(sessions.delete().where(sessions.c.key.in_(batch)))
+    for batch in batches([found.bookmark.key for found in digests]):
+        detach = sessions.update().where(sessions.c.transcript.in_(batch)).values(transcript="")
+        connection.execute(detach)
+
+
+def _keep_known_ends(connection: Connection, rows: list[dict[str, object]]) -> None:
+    """A continuation with no new turn says nothing of when the session was last active."""
+    sessions = tables.sessions
+    quiet = {row["key"]: row for row in rows if row["ended"] == row["started"]}
+    for batch in batches(list(quiet)):
+        known = select(sessions.c.key, sessions.c.ended).where(sessions.c.key.in_(batch))
+        for key, ended in connection.execute(known):
+            quiet[key]["ended"] = ended
+
+
+def _session_key(transcript: str, session: Session) -> str:
+    return digest(transcript, session.id)
+
+
+def _session_row(key: str, transcript: str, entry: ReadSession) -> dict[str, object]:
+    session = entry.session
+    return {
+        "key": key,
+        "transcript": transcript,
+        "id": session.id,
+        "agent": session.agent,
+        "project": entry.project,
+        "headless": session.headless,
+        "started": session.started,
+        "ended": max((turn.time for turn in entry.turns), default=session.started),
+        "stored": now(),
+    }
+
+
+def _bookmark_row(bookmark: Bookmark) -> dict[str, object]:
+    return msgspec.structs.asdict(bookmark) | {"skipped": as_json(bookmark.skipped)}
