@@ -1,0 +1,2 @@
+class Dropped(Exception):
+    """An edit failed a check. The message is the reason under which it is counted."""
