@@ -1,0 +1,181 @@
+"""One change to a text, kept so that it can be taken back, even after later edits."""
+
+import difflib
+import re
+
+from msgspec import Struct, structs
+
+from saidonce.core.errors import EditRefused
+from saidonce.core.text import digest, one_line, shorten
+from saidonce.documents.hunks import (
+    EDGE,
+    Hunk,
+    headings_above,
+    hunks_between,
+    is_bare_heading,
+    is_item,
+    is_shared,
+    keys_of,
+    level_of,
+    places_of,
+)
+from saidonce.documents.lines import (
+    Envelope,
+    bare,
+    is_blank,
+    line_end_near,
+    unwrap,
+    with_spare_blank,
+)
+
+
+class Patch(Struct, frozen=True, kw_only=True):
+    hunks: list[Hunk]
+    #: Of the text before the change.
+    envelope: Envelope
+    #: The digest of the text after it.
+    result: str
+
+
+def patch_between(before: str, after: str) -> Patch:
+    old, envelope = unwrap(before)
+    hunks = hunks_between(old, unwrap(after)[0])
+    return Patch(hunks=hunks, envelope=envelope, result=digest(after))
+
+
+def revert(text: str, patch: Patch) -> str:
+    """`text` without that change. EditRefused if the changed lines were edited since."""
+    lines, envelope = unwrap(text)
+    if digest(text) == patch.result:
+        for hunk in reversed(patch.hunks):
+            lines[hunk.at : hunk.at + len(hunk.new)] = hunk.old
+        return patch.envelope.wrap(lines)
+    framing = _framing(patch)
+    for hunk in reversed(patch.hunks):
+        if not hunk.frame:
+            _take_back(lines, hunk, framing)
+    left = [key for key in keys_of(lines) if key]
+    return envelope.wrap([] if left and framing.issuperset(left) else lines)
+
+
+def replay(text: str, before: str, after: str) -> str:
+    """The change from `before` to `after`, made to another version of the text."""
+    patch = patch_between(after, before)
+    present, framing = set(keys_of(unwrap(text)[0])), _framing(patch)
+    for hunk in patch.hunks:
+        opening = next((line for line in hunk.old if not is_blank(line)), "# ")
+        if not level_of(opening) and not present.issuperset(hunk.headings[:1]):
+            raise EditRefused(f"That version has no section {_quoted(hunk.headings)}.")
+    hunks = [
+        structs.replace(hunk, lasting=[h for h in hunk.headings if h not in framing])
+        for hunk in patch.hunks
+    ]
+    return revert(text, structs.replace(patch, hunks=hunks))
+
+
+def unified_diff(before: str, after: str, name: str) -> str:
+    """For people to read: line ends are left out."""
+    old, new = ([bare(line) for line in unwrap(text)[0]] for text in (before, after))
+    lines = difflib.unified_diff(old, new, f"a/{name}", f"b/{name}", lineterm="")
+    return "".join(f"{line}\n" for line in lines)
+
+
+def _framing(patch: Patch) -> set[str]:
+    return {key for hunk in patch.hunks if hunk.frame for key in keys_of(hunk.new)}
+
+
+def _take_back(lines: list[str], hunk: Hunk, framing: set[str]) -> None:
+    keys = keys_of(lines)
+    if not hunk.new:
+        _restore(lines, hunk)
+    elif (start := _find(keys, hunk)) is None:
+        if not all(is_blank(line) or is_shared(line) for line in hunk.new + hunk.old):
+            raise EditRefused(f"{_quoted(hunk.new)} has since been changed or removed.")
+    elif hunk.old:
+        end = start + len(hunk.new)
+        lines[start:end] = _fitted(hunk.old, lines, end)
+    else:
+        start, end = with_spare_blank(lines, start, start + len(hunk.new))
+        del lines[start:end]
+        _drop_emptied_headings(lines, start, hunk, framing)
+
+
+def _find(keys: list[str], hunk: Hunk) -> int | None:
+    places = places_of(keys_of(hunk.new), keys)
+    if len(places) == 1 and not hunk.repeated:
+        return places[0]
+    fits = {place: _fit(keys, hunk, place) for place in places}
+    best = [place for place in places if fits[place] == max(fits.values()) and fits[place][1]]
+    if len(best) == 1 and (fits[best[0]][0] or not hunk.repeated):
+        return best[0]
+    return None
+
+
+def _fit(keys: list[str], hunk: Hunk, start: int) -> tuple[bool, int]:
+    """Whether the heading above `start` is the hunk's, and how well the neighbours agree."""
+    agreement = _agreement(keys, hunk, start)
+    return bool(agreement) and headings_above(keys, start)[:1] == hunk.headings[:1], agreement
+
+
+def _agreement(keys: list[str], hunk: Hunk, start: int) -> int:
+    score = 0
+    sides = ((hunk.above, start - 1, -1), (hunk.below, start + len(hunk.new), 1))
+    for neighbours, nearest, step in sides:
+        for distance, neighbour in enumerate(neighbours):
+            number = nearest + step * distance
+            if neighbour != (keys[number] if 0 <= number < len(keys) else EDGE):
+                break
+            score += bool(neighbour)
+    return score
+
+
+def _restore(lines: list[str], hunk: Hunk) -> None:
+    keys = keys_of(lines)
+    wanted = [key for key in keys_of(hunk.old) if key]
+    if len(wanted) == 1 and is_item(wanted[0]) and wanted[0] in keys:
+        return  # Someone has put the rule back already.
+    fits = {place: _fit(keys, hunk, place) for place in range(len(keys) + 1)}
+    place = max(fits, key=lambda place: (fits[place], -abs(place - hunk.at)))
+    restored = hunk.old
+    if wanted and level_of(wanted[0]):
+        place = _section_boundary(keys, place if fits[place][1] else len(keys))
+    elif not fits[place][0] and hunk.headings and hunk.headings[0] in keys:
+        place = keys.index(hunk.headings[0]) + 1
+        place += keys[place : place + 1] == [""] and not is_bare_heading(lines, place - 1)
+    elif not fits[place][1] or (hunk.headings and not fits[place][0] and hunk.below[0] == EDGE):
+        place, restored = len(keys), [*(f"{h}\n" for h in hunk.headings[:1]), *hunk.old]
+        restored = ["\n", *restored] if keys and keys[-1] and restored[0].strip() else restored
+    lines[place:place] = _fitted(restored, lines, place)
+
+
+def _section_boundary(keys: list[str], place: int) -> int:
+    """A section put back must not adopt the lines that were added above its place."""
+    ends = (n for n in range(place, len(keys)) if re.match(r"#{1,6} |---|<!--", keys[n]))
+    end = next(ends, len(keys))
+    if not any(keys[place:end]):
+        return place
+    return max(n + 1 for n in range(place, end) if keys[n])
+
+
+def _drop_emptied_headings(lines: list[str], position: int, hunk: Hunk, framing: set[str]) -> None:
+    """A heading made for one rule may have been kept for another, and goes with the last."""
+    if not (is_item(hunk.new[0]) or framing.intersection(hunk.headings[:1])):
+        return
+    for heading in hunk.headings:
+        above = max((n for n in range(position) if not is_blank(lines[n])), default=None)
+        if above is None or lines[above].rstrip() != heading or not is_bare_heading(lines, above):
+            return
+        is_title = level_of(heading) == 1 and not any(map(level_of, lines[:above]))
+        if heading in hunk.lasting or (is_title and heading not in framing):
+            return
+        position, end = with_spare_blank(lines, above, above + 1)
+        del lines[position:end]
+
+
+def _fitted(restored: list[str], lines: list[str], position: int) -> list[str]:
+    """With the line ends that the text has now."""
+    return [bare(line) + line_end_near(lines, position) for line in restored] if lines else restored
+
+
+def _quoted(lines: list[str]) -> str:
+    return f'"{shorten(one_line(" ".join(lines)), 80)}"'

@@ -1,0 +1,110 @@
+"""Where a new rule goes, and how it is written so as to match its neighbours."""
+
+import re
+from collections.abc import Sequence
+
+from saidonce.core.text import normalised
+from saidonce.documents.lines import is_blank
+from saidonce.documents.outline import Block, Listing, Outline
+from saidonce.documents.splices import Shape, Splice, set_apart
+
+_ITEM_DEPTH = 2
+_MARKER = re.compile(r"(?P<indent> *)(?P<number>\d*)(?P<sign>[-+*.)])(?P<gap> {1,4}(?=\S)|\t|)")
+_NUMBERING = re.compile(r"^(?:\d+ )+")
+_NEGATIVE = re.compile(r"\b(?:don.?ts?|not|never|avoid|bad|wrong|forbidden|anti)\b|[❌🚫⛔]", re.I)
+
+
+def heading_named(name: str, headings: Sequence[Block]) -> Block | None:
+    """The same name if there is one, else the same words. The outermost wins."""
+    exact = [heading for heading in headings if heading.text.casefold() == name.casefold()]
+    alike = [heading for heading in headings if _words(heading.text) == _words(name)]
+    return min(exact or alike, key=lambda heading: heading.level, default=None)
+
+
+def add_under(outline: Outline, heading: Block, body: Sequence[Block], rule: str) -> Splice:
+    body = [block for block in body if not outline.is_generated(block.start)]
+    starts = {block.start for block in body}
+    listings = [listing for listing in outline.listings if starts.intersection(listing.items)]
+    shapes: list[Shape] = [("item", rule, _ITEM_DEPTH)]
+    if listing := _open_listing(outline, listings, body):
+        return Splice(listing.end, listing.end, _next_item(outline, listing, rule), shapes)
+    # Trailing breaks and comments belong to what follows.
+    at = max((b.end for b in body if b.kind not in ("break", "html") or b.depth), default=0)
+    if not at or any(listing.items[0] < at <= listing.end for listing in listings):
+        at = heading.end
+    return set_apart(outline, at, [f"{_bullet(outline)} {rule}"], shapes)
+
+
+def add_section(
+    outline: Outline, at: int, headings: Sequence[tuple[int, str]], rule: str
+) -> Splice:
+    """`headings` are the levels and names of the new section and any new ones around it."""
+    gap = [] if _headings_touch_lists(outline) else [""]
+    lines = [line for level, name in headings for line in ("", f"{'#' * level} {name}")][1:]
+    shapes: list[Shape] = [("heading", name, 0) for _, name in headings]
+    shapes.append(("item", rule, _ITEM_DEPTH))
+    return set_apart(outline, at, [*lines, *gap, f"{_bullet(outline)} {rule}"], shapes)
+
+
+def end_of(outline: Outline) -> int:
+    """After the last line that holds anything."""
+    return max((n + 1 for n, line in enumerate(outline.lines) if not is_blank(line)), default=0)
+
+
+def section_level(outline: Outline) -> int:
+    levels = [heading.level for heading in outline.headings]
+    if levels.count(1) == 1 and levels[0] == 1:  # The title.
+        del levels[0]
+    return min(levels, default=2)
+
+
+def _words(name: str) -> str:
+    return _NUMBERING.sub("", normalised(name)) or name
+
+
+def _open_listing(
+    outline: Outline, listings: list[Listing], body: Sequence[Block]
+) -> Listing | None:
+    """A list that takes any rule. After "Never:", a rule would come to mean its opposite."""
+    lead_ins = [_lead_in(listing, body) for listing in listings]
+    plain = [listing for listing, lead_in in zip(listings, lead_ins, strict=True) if not lead_in]
+    if not plain and len(listings) == 1 and not _NEGATIVE.search(lead_ins[0]):
+        return listings[0]
+    bulleted = [listing for listing in plain if not _marker(outline, listing.items[0])["number"]]
+    return (bulleted or plain)[-1] if plain else None
+
+
+def _lead_in(listing: Listing, body: Sequence[Block]) -> str:
+    above = [block for block in body if block.start < listing.items[0]]
+    if above and above[-1].kind == "paragraph" and above[-1].text.endswith((":", "：", "**")):
+        return above[-1].text
+    return ""
+
+
+def _next_item(outline: Outline, listing: Listing, rule: str) -> list[str]:
+    markers = [_marker(outline, line) for line in listing.items[-2:]]
+    last = markers[-1]
+    number = last["number"]
+    if number and (len(markers) == 1 or markers[0]["number"] != number):
+        number = str(int(number) + 1).zfill(len(number))
+    loose = len(markers) > 1 and is_blank(outline.lines[listing.items[-1] - 1])
+    item = f"{last['indent']}{number}{last['sign']}{last['gap'] or ' '}{rule}"
+    return ["", item] if loose else [item]
+
+
+def _marker(outline: Outline, line: int) -> re.Match[str]:
+    marker = _MARKER.match(outline.lines[line])
+    assert marker
+    return marker
+
+
+def _bullet(outline: Outline) -> str:
+    markers = [_marker(outline, listing.items[0]) for listing in outline.listings]
+    signs = [marker["sign"] for marker in markers if not marker["number"]]
+    return max(signs, key=signs.count, default="-")
+
+
+def _headings_touch_lists(outline: Outline) -> bool:
+    starts = {listing.items[0] for listing in outline.listings}
+    touching = sum(heading.end in starts for heading in outline.headings)
+    return touching > sum(heading.end + 1 in starts for heading in outline.headings)

@@ -1,0 +1,97 @@
+"""Running git for one file, in the repository that really holds it."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from msgspec import Struct
+
+from saidonce.core.text import one_line, shorten
+
+#: Long enough for the user's hooks, and for a passphrase to be typed.
+_SECONDS = 300
+#: Set when we run inside another git command's hook; they would point at its repository.
+_FOREIGN_VARIABLES = {
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_COMMON_DIR",
+    "GIT_DIR",
+    "GIT_GLOB_PATHSPECS",
+    "GIT_ICASE_PATHSPECS",
+    "GIT_INDEX_FILE",
+    "GIT_LITERAL_PATHSPECS",
+    "GIT_NAMESPACE",
+    "GIT_NOGLOB_PATHSPECS",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_WORK_TREE",
+}
+
+
+class GitFailed(Exception):
+    """Its message completes "not committed, because ..."."""
+
+
+class Place(Struct, frozen=True):
+    """A file's place in a repository. The file need not exist."""
+
+    top: Path
+    #: From `top`, with forward slashes.
+    name: str
+
+    @classmethod
+    def of(cls, path: Path) -> "Place":
+        real = Path(os.path.realpath(path))
+        folder = next(folder for folder in real.parents if folder.is_dir())
+        if not any(os.path.exists(above / ".git") for above in real.parents):
+            raise GitFailed("the file is not in a git repository")
+        top = Path(cls(folder, "").ask("rev-parse", "--show-toplevel"))
+        prefix = cls(folder, "").ask("rev-parse", "--show-prefix")
+        return cls(top, prefix + real.relative_to(folder).as_posix())
+
+    @property
+    def pathspec(self) -> str:
+        return f":(literal){self.name}"
+
+    def run(self, *arguments: str, given: bytes = b"", index: Path | None = None) -> bytes:
+        variables = {k: v for k, v in os.environ.items() if k not in _FOREIGN_VARIABLES}
+        if index:
+            variables["GIT_INDEX_FILE"] = str(index)
+        try:
+            done = subprocess.run(
+                ["git", *arguments],
+                cwd=self.top,
+                env=variables,
+                input=given,
+                capture_output=True,
+                timeout=_SECONDS,
+            )
+        except OSError as error:
+            raise GitFailed(f"git is not installed or cannot run ({error.strerror})") from error
+        except subprocess.TimeoutExpired as error:
+            raise GitFailed(f"git {arguments[0]} took over {_SECONDS} seconds") from error
+        if done.returncode:
+            said = one_line((done.stdout + done.stderr).decode(errors="replace"))
+            raise GitFailed(f"git {arguments[0]} failed: {shorten(said, 600) or 'no reason given'}")
+        return done.stdout
+
+    def ask(self, *arguments: str, given: bytes = b"") -> str:
+        return os.fsdecode(self.run(*arguments, given=given)).removesuffix("\n")
+
+    def answer(self, *arguments: str) -> str | None:
+        """None where git says no by failing."""
+        try:
+            return self.ask(*arguments)
+        except GitFailed:
+            return None
+
+    def git_path(self, name: str) -> Path:
+        return self.top / self.ask("rev-parse", "--git-path", name)
+
+    def branch(self) -> str | None:
+        return self.answer("branch", "--show-current") or None
+
+    def is_tracked(self) -> bool:
+        return bool(self.answer("ls-files", "--", self.pathspec))
+
+    def is_ignored(self) -> bool:
+        return self.answer("check-ignore", "-q", "--", f"./{self.name}") is not None

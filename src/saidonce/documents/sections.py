@@ -1,0 +1,52 @@
+"""The `sections` layout: any markdown, where each list item or paragraph is a rule."""
+
+import re
+from datetime import date
+
+from saidonce.core.proposals import Proposal
+from saidonce.core.rules import Rule
+from saidonce.documents import placing
+from saidonce.documents.inert import inert_heading, inert_rule
+from saidonce.documents.outline import Block, Outline, outline_of
+from saidonce.documents.rewriting import refuse_repeat, rewrite
+from saidonce.documents.splices import Splice, editable, verified
+
+DEFAULT_SECTION = "General"
+
+_NO_RULE = re.compile(r"(?:@\S+(?: |$))*")  # Nothing, or imports alone.
+
+
+def rules(text: str) -> list[Rule]:
+    found, section = [], ""
+    for block in outline_of(text).blocks:
+        if block.kind == "heading" and not block.depth:
+            section = block.text
+        elif block.kind in ("item", "paragraph") and not _NO_RULE.fullmatch(block.text):
+            found.append(Rule(text=block.text, section=section, start=block.start, end=block.end))
+    return found
+
+
+def sections(text: str) -> list[str]:
+    """The headings that a rule can go under."""
+    return list(dict.fromkeys(heading.text for heading in own_headings(outline_of(text))))
+
+
+def apply(text: str, proposal: Proposal, today: date) -> str:
+    outline = editable(text)
+    if proposal.action != "add":
+        return verified(outline, rewrite(outline, rules(text), proposal))
+    rule = inert_rule(proposal.text)
+    refuse_repeat(rule, rules(text))
+    name = inert_heading(proposal.section.strip() or DEFAULT_SECTION)
+    return verified(outline, [_addition(outline, name, rule)])
+
+
+def own_headings(outline: Outline) -> list[Block]:
+    return [h for h in outline.headings if h.text and not outline.is_generated(h.start)]
+
+
+def _addition(outline: Outline, name: str, rule: str) -> Splice:
+    if heading := placing.heading_named(name, own_headings(outline)):
+        return placing.add_under(outline, heading, outline.under(heading), rule)
+    level = placing.section_level(outline)
+    return placing.add_section(outline, placing.end_of(outline), [(level, name)], rule)

@@ -1,0 +1,129 @@
+"""Reading and writing a person's file without ever losing a byte of it."""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from saidonce.core.clock import now
+from saidonce.core.errors import EditRefused
+from saidonce.core.files import replace_file
+from saidonce.core.home import private_folder
+from saidonce.core.text import digest
+
+MAX_BYTES = 1_000_000
+KEPT_BACKUPS = 20
+LOCK_SECONDS = 30.0
+
+
+def read_document(path: Path) -> str:
+    """The text, which encodes back to the same bytes. Empty if there is no such file."""
+    with _explained(path, "read"):
+        try:
+            status = path.stat()
+        except FileNotFoundError:
+            return ""
+        if not stat.S_ISREG(status.st_mode):
+            raise EditRefused(f"{path} is not an ordinary file.")
+        _check_size(path, status.st_size)
+        return _decoded(path, path.read_bytes())
+
+
+def glance_at(path: Path) -> str:
+    """As much as can be read of a file that will not be edited."""
+    if not (os.path.isfile(path) and os.access(path, os.R_OK)):
+        return ""
+    with path.open("rb") as stream:
+        return stream.read(MAX_BYTES).decode(errors="replace")
+
+
+@contextmanager
+def locked(path: Path, *, seconds: float = LOCK_SECONDS) -> Iterator[None]:
+    """Keep other runs of saidonce off the file, by whichever name. The holder may nest it."""
+    from filelock import FileLock, Timeout
+
+    with _explained(path, "lock"):
+        lock = FileLock(private_folder("locks") / f"{_key(path)}.lock", is_singleton=True)
+        try:
+            lock.acquire(timeout=seconds)
+        except Timeout:
+            raise EditRefused(f"Another saidonce is editing {path}. Try again shortly.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def write_document(path: Path, expected: str, new: str | None) -> Path | None:
+    """Replace `expected` by `new`, or delete the file for None. Returns the backup, if any."""
+    real = Path(os.path.realpath(path))
+    content = None if new is None else new.encode()
+    _check_size(path, len(content or b""))
+    with locked(path), _explained(path, "write"):
+        _check_unchanged(path, expected)
+        backup = None
+        if real.exists():
+            _check_replaceable(real)
+            backup = _back_up(real, expected)
+            _check_unchanged(path, expected)  # Editors take no lock, and a backup takes time.
+        if content is None:
+            real.unlink(missing_ok=True)
+        else:
+            replace_file(real, content)
+        return backup
+
+
+@contextmanager
+def _explained(path: Path, verb: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise EditRefused(f"Cannot {verb} {path}: {error}.") from error
+
+
+def _key(path: Path) -> str:
+    # Folded, because macOS and Windows give one file many spellings.
+    return digest(os.path.realpath(path).casefold())
+
+
+def _decoded(path: Path, content: bytes) -> str:
+    fix = "Save it as UTF-8, then try again."
+    if b"\0" in content:
+        raise EditRefused(f"{path} is not UTF-8 text: it has NUL bytes, as UTF-16 does. {fix}")
+    try:
+        return content.decode()
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise EditRefused(f"{path} is not UTF-8 text (line {line}). {fix}") from None
+
+
+def _check_size(path: Path, size: int) -> None:
+    if size > MAX_BYTES:
+        raise EditRefused(f"{path} is too large to edit: {size:,} bytes, over {MAX_BYTES:,}.")
+
+
+def _check_unchanged(path: Path, expected: str) -> None:
+    if read_document(path) != expected:
+        raise EditRefused(f"{path} changed in the meantime, and was left as it is. Try again.")
+
+
+def _check_replaceable(real: Path) -> None:
+    status = real.stat()
+    if not (status.st_mode & 0o222 and os.access(real, os.W_OK)):
+        raise EditRefused(f"{real} is read-only. Make it writable, then try again.")
+    if status.st_nlink > 1:
+        raise EditRefused(
+            f"{real} has hard links, which a safe write would part from it. "
+            "Make them symbolic links, then try again."
+        )
+
+
+def _back_up(real: Path, text: str) -> Path:
+    folder = private_folder("backups", _key(real))
+    backup = folder / f"{now():%Y%m%dT%H%M%S.%f}-{real.name[-50:]}"
+    replace_file(backup, text.encode(), private=True)
+    older = sorted((file for file in folder.iterdir() if file != backup), reverse=True)
+    for file in older[KEPT_BACKUPS - 1 :]:
+        file.unlink()
+    return backup
