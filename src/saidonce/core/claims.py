@@ -51,6 +51,7 @@ _REWRITES = tuple(
         (r"^([^,;]{1,60}) (?:must|should|may) (?:not|never) be\b", r"not \1"),
         (r"\bonly ([^,;]{1,60}?) (?:when|if|after|once)\b", r"not \1 unless"),
         (r"^((?:(?!not|never)[^,;]){1,60}?) only (?:when|if|after|once)\b", r"not \1 unless"),
+        (r"\bwrit(?:e|ing) (?:any |the )?code\b", "implement"),
         (r"\bprior to\b", "before"),
         (r"\b(?:every|each|any) ?time\b", "when"),
         (r"\bfrom now on\b|\bin (?:the )?future\b", ""),

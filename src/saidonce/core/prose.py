@@ -1,0 +1,104 @@
+"""The sentences that a person wrote in a message, without what they pasted into it."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+
+from saidonce.core.transcripts import Turn
+from saidonce.core.vocabulary import term_for, words_of
+
+#: Past this length a message is mostly pasted, and only its opening is read.
+TYPED_LIMIT = 1_800
+_SENTENCE_LIMIT = 280
+
+_DOCUMENT = re.compile(r"\n(?:#{1,4} |\*\*[^\n*]{1,60}\*\*:?\r?\n|\|.{0,200}\|\r?\n)")
+_PASTE_BEGINS = re.compile(
+    r"#{1,4} |You are an? |Traceback|[\w.]{0,40}(?:Error|Exception)\b[:\[]|(?i:error|warning|fatal)[:\[]"
+    r"|\[?\d{4}-\d\d-\d\d|\[?\d\d:\d\d:\d\d|npm (?:ERR|error|warn)|diff --git|---|FAIL|panic:"
+)
+_PASTE_FOLLOWS = re.compile(
+    r"(?i)\b(?:following|this|these|here(?:'s| is| are)|got|says?|said)\b.{0,50}"
+    r"\b(?:plan|spec|error|output|log|feedback|review|comment|prompt|message|text|issue)s?:$"
+)
+_NOT_PROSE = re.compile(r"\t|    |\s*(?:[>$|{}<\[\"+⎿│●⏺❯]|//|/\*|at \S+ \(|(?:hint|remote|note):)")
+_LIST_MARK = re.compile(r"(?:[-*•]|\d{1,2}[.)])\s+")
+_SENTENCE_END = re.compile(r"([.!?](?<!e\.g\.)(?<!i\.e\.)(?<! vs\.)(?<![ `]\.)(?= )|[。！？])")
+_PUNCTUATION = str.maketrans(dict.fromkeys(',;:!?()`"*', " ") | {"’": "'"})
+
+_ROUTINE = """
+    commit push pull merge rebase sync branch main master pr create open git github changes latest
+    continue proceed resume retry try ahead next step task phase move start begin finish implement
+    plan fix issue error bug problem failing broken work test build deploy release restart rerun
+    check look see review read update status message summary summarize propose draft give show help
+    file undo revert stage apply good great nice perfect awesome cool fine sound right correct yeah
+    yep thank lgtm agree ready back more last other same rest remaining current stuff way option
+    think know out off then where left comment address investigate happen wrong ci pass app server
+    explain sense understand little bit take
+"""
+
+
+def turns_by_message(turns: Iterable[Turn]) -> dict[str, list[Turn]]:
+    """Each distinct message with the turns that hold it. Copies of a turn count once."""
+    messages: dict[str, list[Turn]] = {}
+    seen = set()
+    for turn in turns:
+        if turn.id not in seen:
+            seen.add(turn.id)
+            messages.setdefault(_without_counter(turn.text), []).append(turn)
+    return messages
+
+
+def typed_sentences(message: str) -> list[str]:
+    """Each is an exact part of the message."""
+    sentences = []
+    for line in _typed_lines(message):
+        parts = [*_SENTENCE_END.split(line), ""]
+        for index in range(0, len(parts), 2):
+            sentence = (parts[index] + parts[index + 1]).strip()
+            if 1 < len(sentence) <= _SENTENCE_LIMIT:
+                sentences.append(sentence)
+    return sentences
+
+
+def words_in(sentence: str) -> list[str]:
+    return sentence.lower().rstrip(".").translate(_PUNCTUATION).split()
+
+
+def is_routine(terms: Iterable[str]) -> bool:
+    """Whether these are only the words of a go-ahead or a chore, such as "commit and push"."""
+    return all(term in _routine_terms() or not term.strip("0123456789.#") for term in terms)
+
+
+@cache
+def _routine_terms() -> frozenset[str]:
+    return frozenset(map(term_for, words_of(_ROUTINE)))
+
+
+def _without_counter(text: str) -> str:
+    """A closing "(2)" numbers a message and changes nothing that it says."""
+    if text.endswith(")"):
+        message, _, counter = text.rpartition(" (")
+        if counter[:-1].isdigit():
+            return message
+    return text
+
+
+def _typed_lines(message: str) -> Iterator[str]:
+    if len(message) > TYPED_LIMIT or _DOCUMENT.search(message):
+        message = message[:TYPED_LIMIT].lstrip().partition("\n")[0]
+        if len(message) > TYPED_LIMIT // 2:
+            return
+    fenced = False
+    for written in message.splitlines():
+        line = written.strip().removeprefix("\ufeff")
+        if line.count("```") % 2:
+            fenced = not fenced
+        elif fenced or not line:
+            continue
+        elif _PASTE_BEGINS.match(line):
+            return
+        elif not _NOT_PROSE.match(written):
+            mark = _LIST_MARK.match(line)
+            yield line[mark.end() :] if mark else line
+            if line.endswith(":") and _PASTE_FOLLOWS.search(line):
+                return

@@ -1,0 +1,156 @@
+"""One candidate for each thing that a person asked, however often and in whatever words."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from msgspec import Struct
+
+from saidonce.core.claims import Claim, claim_of
+from saidonce.core.lessons import Evidence
+from saidonce.core.prose import turns_by_message, typed_sentences
+from saidonce.core.similarity import key_terms, opposes, same_rule
+from saidonce.core.transcripts import Repeat, Turn
+from saidonce.core.vocabulary import is_name
+from saidonce.proposals.offline.directives import Directive, Reach, directives_in, may_direct
+
+_QUOTES = 5
+#: How many of the latest candidates that share a term are compared with a new wording.
+_COMPARISONS = 12
+_COMPLAINT = re.compile(r"(?i)\b(?:why (?:did|are|do) you|you(?:'re| are)? (?:keep|still|\w+ed)) ")
+_OMISSION = re.compile(r"(?i)\b(?:forg[eo]t\w*|skipp\w+|missed)\b")
+_BROAD = "edit file commit push test remove create ask give show check see update"
+
+
+class Candidate(Struct):
+    #: Its clearest wording.
+    rule: str
+    reach: Reach
+    #: Each turn that said it, with the words.
+    said: list[tuple[Turn, str]]
+
+    @property
+    def sessions(self) -> int:
+        return len({turn.session for turn, _ in self.said})
+
+    @property
+    def latest(self) -> datetime:
+        return max(turn.time for turn, _ in self.said)
+
+    @property
+    def corrects(self) -> bool:
+        return any(_corrects(turn) for turn, _ in self.said)
+
+    def evidence(self) -> list[Evidence]:
+        """The latest quote of each session before a second one from any."""
+        said = sorted(self.said, key=lambda pair: pair[0].time)
+        by_session = {turn.session: (turn, quote) for turn, quote in said}
+        by_turn = {turn.id: (turn, quote) for turn, quote in [*by_session.values()][-_QUOTES:]}
+        for turn, quote in said[-_QUOTES:]:
+            if len(by_turn) < _QUOTES:
+                by_turn.setdefault(turn.id, (turn, quote))
+        return [
+            Evidence(quote=quote, session=turn.session, time=turn.time, turn=turn.id)
+            for turn, quote in sorted(by_turn.values(), key=lambda pair: pair[0].time)
+        ]
+
+
+def candidates_in(turns: Sequence[Turn], repeats: Sequence[Repeat] = ()) -> list[Candidate]:
+    messages = turns_by_message(turns)
+    repeated = {turn.id for repeat in repeats for turn in repeat.turns}
+    wordings: dict[tuple[Reach, str], list[tuple[Turn, str]]] = {}
+    for directive, holders in _directives(messages, repeated):
+        said = wordings.setdefault((directive.reach, directive.rule), [])
+        said += [(turn, directive.quote) for turn in holders]
+    candidates = _merged([Candidate(rule, reach, said) for (reach, rule), said in wordings.items()])
+    _add_complaints([each for each in candidates if each.reach], messages)
+    return candidates
+
+
+def overruled(candidate: Candidate, candidates: Sequence[Candidate]) -> bool:
+    """Whether the person later asked for the opposite, and not just for one task."""
+    return any(
+        (other.reach or other.sessions > 1)
+        and opposes(candidate.rule, other.rule)
+        and other.latest > candidate.latest
+        for other in candidates
+    )
+
+
+def _corrects(turn: Turn) -> bool:
+    return turn.kind == "correction" or bool(turn.refused)
+
+
+def _directives(
+    messages: dict[str, list[Turn]], repeated: set[str]
+) -> Iterator[tuple[Directive, list[Turn]]]:
+    for message, turns in messages.items():
+        settings: dict[tuple[bool, str], list[Turn]] = {}
+        for turn in turns:
+            settings.setdefault((_corrects(turn), turn.refused), []).append(turn)
+        for (corrects, refused), holders in settings.items():
+            if not (corrects or turns[0].id in repeated or may_direct(message)):
+                continue
+            for directive in directives_in(message, corrects=corrects, refused=refused):
+                yield directive, holders
+
+
+def _merged(wordings: list[Candidate]) -> list[Candidate]:
+    """The clearest wording comes first and takes in those that agree with it."""
+    wordings.sort(key=lambda each: (-each.reach, not claim_of(each.rule).contrast, -each.sessions))
+    merged: list[Candidate] = []
+    index: dict[str, list[int]] = {}
+    for wording in wordings:
+        terms = key_terms(wording.rule)
+        near = sorted({at for term in terms for at in index.get(term, ())[:_COMPARISONS]})
+        if kept := next((merged[at] for at in near if _agree(merged[at], wording)), None):
+            kept.said += wording.said
+            continue
+        for term in terms:
+            index.setdefault(term, []).append(len(merged))
+        merged.append(wording)
+    return merged
+
+
+def _agree(kept: Candidate, wording: Candidate) -> bool:
+    a, b = claim_of(kept.rule), claim_of(wording.rule)
+    return same_rule(kept.rule, wording.rule) or (
+        _same_point(a, b) and not opposes(kept.rule, wording.rule)
+    )
+
+
+def _same_point(a: Claim, b: Claim) -> bool:
+    """Looser than being the same rule: people seldom correct twice in the same words."""
+    if a.wanted & b.unwanted - a.unwanted or b.wanted & a.unwanted - b.unwanted:
+        return False
+    if a.occasion and b.occasion and a.occasion.isdisjoint(b.occasion):
+        return False
+    return _overlap(a.wanted, b.wanted) or _overlap(a.unwanted, b.unwanted)
+
+
+def _overlap(a: frozenset[str], b: frozenset[str]) -> bool:
+    shared = a & b
+    if not shared:
+        return False
+    telling = shared - key_terms(_BROAD)
+    if a <= b or b <= a:
+        return a == b or (bool(telling) and 3 * len(shared) >= len(a | b))
+    differ_in_names = any(map(is_name, a - b)) and any(map(is_name, b - a))
+    return len(telling) > 1 and 2 * len(shared) >= max(len(a), len(b)) and not differ_in_names
+
+
+def _add_complaints(candidates: list[Candidate], messages: dict[str, list[Turn]]) -> None:
+    """ "You used npm again" words no rule, but shows that one is needed."""
+    complaints = [
+        (sentence, turns)
+        for message, turns in messages.items()
+        if "ou " in message and _COMPLAINT.search(message, 0, 300)
+        for sentence in typed_sentences(message)
+        if _COMPLAINT.search(sentence) and len(key_terms(sentence)) <= 5
+    ]
+    for candidate in candidates:
+        claim = claim_of(candidate.rule)
+        for sentence, turns in complaints:
+            broken = claim.wanted if _OMISSION.search(sentence) else claim.unwanted
+            if broken and broken <= key_terms(sentence):
+                candidate.said += [(turn, sentence) for turn in turns]
