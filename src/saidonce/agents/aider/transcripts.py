@@ -1,0 +1,106 @@
+"""aider's chat history: every session in one markdown file in the project."""
+
+import os
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import groupby
+from pathlib import Path
+
+from saidonce.agents.assembler import Assembler, reading_of
+from saidonce.agents.formats import Format, Request
+from saidonce.agents.records import text_lines
+from saidonce.agents.search import Search
+from saidonce.agents.tools import Action
+from saidonce.agents.typed import Typed, typed_in
+from saidonce.core.text import digest
+
+_NAME = ".aider.chat.history.md"
+_START = "# aider chat started at "
+_SLASH_COMMAND = re.compile(r"/([a-z-]+)(?:\s+(.*))?", re.DOTALL)
+#: The arguments of every other command are files, settings or a shell command.
+_CHAT_COMMANDS = ("ask", "code", "architect", "context")
+_DRIVEN = re.compile(r"> \S*aider\S* (?:.* )?(?:-m|--msg|--message|--message-file)[ =]")
+_ACTION = re.compile(r"> (?:Applied edit to (.+)|Running (.+))")
+
+
+def _find(search: Search) -> None:
+    paths = [folder / _NAME for folder in search.project_folders()]
+    moved = os.environ.get("AIDER_CHAT_HISTORY_FILE")
+    if moved and search.wants(os.path.dirname(os.path.abspath(moved))):
+        paths.append(Path(os.path.abspath(moved)))
+    for path in paths:
+        if search.project or os.path.isfile(path):
+            search.look_in(path)
+        if os.path.isfile(path):
+            search.add_file("aider", str(path))
+
+
+def _sessions(request: Request) -> Iterator[Assembler]:
+    out, started = Assembler(request), ""
+    for kind, group in groupby(text_lines(request.transcript.path), _kind):
+        lines = [line.rstrip() for line in group]
+        if kind == "start":
+            yield out
+            out, started = Assembler(request), lines[-1].removeprefix(_START)
+        elif kind == "typed":
+            _prompt("\n".join(line[5:] for line in lines).strip(), started, out)
+        elif kind == "output":
+            _output(lines, out)
+        else:
+            out.agent("\n".join(lines))
+    yield out
+
+
+def _kind(line: str) -> str:
+    if line.startswith(_START):
+        return "start"
+    if line.startswith("#### ") or line == "####":
+        return "typed"
+    return "output" if line.startswith("> ") or line == ">" else "reply"
+
+
+def _prompt(text: str, started: str, out: Assembler) -> None:
+    if command := _SLASH_COMMAND.fullmatch(text):
+        text = (command[2] or "") if command[1] in _CHAT_COMMANDS else ""
+    typed = Typed() if text.startswith("!") or text == "<blank>" else typed_in(text)
+    if typed.text:
+        # A session has no id; its start and first message are the same in every copy of the file.
+        path = Path(out.request.transcript.path)
+        directory = str(path.parent) if path.name == _NAME else ""
+        out.begin(digest(started, typed.text), directory, _local_time(started))
+        # aider logs `/ask why?` and then `why?`, the message that the command sends.
+        if out.state.memo.pop("sent", "") != digest(typed.text):
+            out.user(typed, None)
+        if command:
+            out.state.memo["sent"] = digest(typed.text)
+
+
+def _output(lines: list[str], out: Assembler) -> None:
+    for number, line in enumerate(lines):
+        if _DRIVEN.match(line) and not out.turn_ids:
+            out.state.headless = True
+        elif line.startswith("> ^C"):
+            out.interrupt()
+        elif action := _ACTION.fullmatch(line):
+            key = digest(out.state.id, str(len(out.turn_ids)), str(number))
+            if path := action[1]:
+                out.call(key, "edit", Action(paths=(path,)), None)
+            else:
+                out.call(key, "shell", Action(action[2]), None)
+            out.result(key, "ok" if path else "unknown")
+
+
+def _local_time(written: str) -> str | None:
+    try:
+        return datetime.fromisoformat(written).astimezone().isoformat()
+    except (ValueError, OverflowError, OSError):
+        return None
+
+
+FORMAT = Format(
+    signature=re.compile(rb"^# aider chat started at \d", re.MULTILINE),
+    signature_in_json=False,
+    find=_find,
+    read=lambda request: reading_of(_sessions(request)),
+)

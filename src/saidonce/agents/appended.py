@@ -1,0 +1,130 @@
+"""Reading JSON lines that an agent only ever appends to, and going on later from a cursor.
+
+A cursor may be stored, so it holds no text. It points just past the last turn that the agent had
+answered; the next reading goes over the lines from there silently, to regain their context.
+"""
+
+import hashlib
+from collections.abc import Callable
+from typing import BinaryIO
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from saidonce.agents.assembler import Assembler, State, reading_of
+from saidonce.agents.formats import DAMAGED, Reading, Request
+from saidonce.agents.records import Damaged, open_bytes
+
+#: Reports one line's events to the assembler, or raises `Damaged`.
+Feed = Callable[[bytes, Assembler], None]
+
+_SAMPLED_BYTES = 2048
+
+
+class _Checkpoint(Struct, array_like=True):
+    offset: int = 0
+    turns: int = 0
+    state: State = msgspec.field(default_factory=State)
+
+
+class _Cursor(Struct, array_like=True):
+    checkpoint: _Checkpoint
+    turn_ids: list[str]
+    session: str
+    #: How far the file was read, and what it looked like up to there.
+    end: int
+    fingerprint: bytes
+
+
+_CURSOR = msgspec.msgpack.Decoder(_Cursor)
+
+
+def read_appended(request: Request, feed: Feed) -> Reading:
+    with open_bytes(request.transcript.path) as stream:
+        cursor = _valid_cursor(request.cursor, stream)
+        walk = _Walk(Assembler(request), feed, stream)
+        if cursor:
+            walk.catch_up(cursor)
+        walk.advance()
+        assembler = walk.assembler
+        if cursor and assembler.state.id != cursor.session:  # Stored turns carry the old id.
+            return read_appended(replace(request, cursor=b""), feed)
+        reading = reading_of([assembler])
+        if reading.sessions and stream.seekable():
+            reading.cursor, reading.resumed = walk.cursor(), cursor is not None
+        return reading
+
+
+class _Walk:
+    def __init__(self, assembler: Assembler, feed: Feed, stream: BinaryIO) -> None:
+        self.assembler, self._feed, self._stream = assembler, feed, stream
+        self._offset = 0
+        self._checkpoint = _Checkpoint()
+        self._candidate: _Checkpoint | None = None
+
+    def catch_up(self, cursor: _Cursor) -> None:
+        checkpoint = self._checkpoint = cursor.checkpoint
+        self.assembler.state = _copy(checkpoint.state)
+        self.assembler.turn_ids = dict.fromkeys(cursor.turn_ids)
+        self._offset = self._stream.seek(checkpoint.offset)
+        if self._offset < cursor.end:
+            self.advance(until=cursor.end)
+        self.assembler.forget_reported()
+
+    def advance(self, until: float = float("inf")) -> None:
+        assembler, feed, offset = self.assembler, self._feed, self._offset
+        turn_ids, unanswered = assembler.turn_ids, assembler.unanswered
+        turns, candidate = len(turn_ids), self._candidate
+        for line in self._stream:
+            try:
+                feed(line, assembler)
+            except Damaged:
+                if not line.endswith(b"\n"):  # The agent is still writing it.
+                    break
+                if not line.isspace():
+                    assembler.skipped[DAMAGED] += 1
+            offset += len(line)
+            if len(turn_ids) != turns:
+                turns = len(turn_ids)
+                settled = unanswered and assembler.is_settled()
+                candidate = _Checkpoint(offset, turns, _copy(assembler.state)) if settled else None
+            elif candidate and not unanswered:
+                self._checkpoint, candidate = candidate, None
+            if offset >= until or assembler.ignored:
+                break
+        self._offset, self._candidate = offset, candidate
+
+    def cursor(self) -> bytes:
+        checkpoint, end = self._checkpoint, self._offset
+        turn_ids = list(self.assembler.turn_ids)[: checkpoint.turns]
+        fingerprint = _fingerprint(self._stream, end)
+        return msgspec.msgpack.encode(
+            _Cursor(checkpoint, turn_ids, self.assembler.state.id, end, fingerprint)
+        )
+
+
+def _copy(state: State) -> State:
+    return replace(state, memo=dict(state.memo))
+
+
+def _valid_cursor(encoded: bytes, stream: BinaryIO) -> _Cursor | None:
+    """None if the file was rewritten or cut, or the cursor is another version's."""
+    if not encoded or not stream.seekable():
+        return None
+    try:
+        cursor = _CURSOR.decode(encoded)
+    except (ValueError, msgspec.DecodeError):
+        return None
+    unchanged = _fingerprint(stream, cursor.end) == cursor.fingerprint
+    stream.seek(0)
+    return cursor if unchanged else None
+
+
+def _fingerprint(stream: BinaryIO, end: int) -> bytes:
+    size = min(end, _SAMPLED_BYTES)
+    hashed = hashlib.blake2b(digest_size=12)
+    for start in (end - size, 0):
+        stream.seek(start)
+        hashed.update(stream.read(size))
+    return hashed.digest()

@@ -1,0 +1,240 @@
+"""Builds one session's turns and tool calls from the events that a format's decoder reports."""
+
+from collections import Counter, deque
+from collections.abc import Iterable
+from datetime import UTC, datetime
+
+from msgspec import Raw, Struct
+
+from saidonce.agents.cutting import end_of, start_of
+from saidonce.agents.formats import NO_TURNS, Reading, Request, SessionLog
+from saidonce.agents.records import Time, moment
+from saidonce.agents.tools import SHELL_TOOLS, WRITE_TOOLS, Action, action_of
+from saidonce.agents.typed import Typed, typed_in
+from saidonce.core.home import BRIEF_MARKER
+from saidonce.core.text import digest
+from saidonce.core.transcripts import Outcome, Session, ToolCall, Turn
+
+TEXT_LIMIT = 20_000
+BEFORE_LIMIT = 600
+AFTER_LIMIT = 300
+COMMAND_LIMIT = 4_000
+_DID_LIMIT = 160
+_DID_CALLS = 4
+#: For how many turns a skill counts as in use, and a call may wait for its result.
+_SKILL_TURNS = 5
+_WAITING_TURNS = 3
+#: An agent's id that is shorter than this may recur in an unrelated session.
+_UNIQUE_LENGTH = 20
+_RECORDED_TOOLS = SHELL_TOOLS | WRITE_TOOLS
+
+
+class State(Struct):
+    """All that is carried past an answered turn. It holds none of the conversation's text."""
+
+    id: str = ""
+    directory: str = ""
+    started: datetime | None = None
+    latest: datetime | None = None
+    headless: bool = False
+    skill: str = ""
+    skill_until: int = 0
+    #: For the decoder's own ids and flags.
+    memo: dict[str, str] = {}
+
+
+class _Call(Struct, gc=False):
+    key: str
+    tool: str
+    #: Left undecoded until needed, as most calls only read.
+    arguments: Raw | Action
+    time: Time
+    next_turn: int
+    record: ToolCall | None = None
+
+
+class Assembler:
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.state = State()
+        self.turn_ids: dict[str, None] = {}
+        self.skipped: Counter[str] = Counter()
+        #: Why the session is not a person's, once that is known.
+        self.ignored = ""
+        #: Messages that the decoder has seen but cannot yet report, by the list that they are on.
+        self.held: dict[str, list[tuple[str, Time]]] = {}
+        self.unanswered: list[Turn] = []
+        self._turns: dict[str, Turn] = {}
+        self._calls: dict[str, ToolCall] = {}
+        self._waiting: dict[str, _Call] = {}
+        self._recent: deque[_Call] = deque(maxlen=_DID_CALLS)
+        self._said = self._refused = ""
+        self._interrupted = False
+
+    def begin(self, id: str | None, directory: str | None, time: Time) -> None:
+        """Say which session this is. What was said first stands."""
+        state = self.state
+        state.id = state.id or id or ""
+        state.directory = state.directory or directory or ""
+        state.started = state.started or moment(time)
+        if state.directory.rstrip("/\\").endswith("observer-sessions"):
+            self.ignored = "claude-mem observer sessions"
+
+    def user(self, message: str | Typed, time: Time, key: str | None = None) -> None:
+        """A message in the user's place. `key` is its id, which copies of it must share."""
+        typed = typed_in(message) if isinstance(message, str) else message
+        if typed.interrupts:
+            self.interrupt()
+        if typed.skill:
+            self.use_skill(typed.skill)
+        if typed.text.startswith(BRIEF_MARKER):
+            self.ignored = "saidonce's own model calls"
+        elif typed.text:
+            id = self._id(key or f"{self.state.id} {time or len(self.turn_ids)}", time, typed.text)
+            if id not in self.turn_ids:
+                self._add_turn(id, typed.text, time)
+
+    def agent(self, text: str | None) -> None:
+        if text and not text.isspace():
+            self._said = text
+            while self.unanswered:
+                turn = self.unanswered.pop(0)
+                turn.said_after = start_of(text.replace("\0", "").strip(), AFTER_LIMIT)
+                self._turns[turn.id] = turn
+
+    def call(self, key: str, tool: str, arguments: Raw | Action, time: Time) -> None:
+        call = self._waiting[key] = _Call(key, tool, arguments, time, len(self.turn_ids))
+        self._recent.append(call)
+        self._refused, self._interrupted = "", False
+        name = tool.lower()
+        if name in _RECORDED_TOOLS:
+            self._record(call)
+        elif name in ("skill", "activate_skill"):
+            self.use_skill(self._action(call).subject)
+
+    def result(self, key: str, outcome: Outcome) -> None:
+        if (call := self._waiting.pop(key, None)) is None:
+            return
+        if outcome == "refused":
+            command = self._action(call).command
+            self._refused = start_of(command, COMMAND_LIMIT) or self._describe(call)
+            call.record = call.record or self._record(call)
+        if record := call.record:
+            record.outcome = outcome
+            self._calls[record.id] = record
+
+    def waiting(self) -> dict[str, str]:
+        """The command of each call that has no result yet, by key."""
+        return {key: c.record.command if c.record else "" for key, c in self._waiting.items()}
+
+    def interrupt(self) -> None:
+        self._interrupted = True
+
+    def use_skill(self, name: str) -> None:
+        self.state.skill, self.state.skill_until = name, len(self.turn_ids) + _SKILL_TURNS
+
+    def is_settled(self) -> bool:
+        """Whether `state` and the agent's next text are all that later turns depend on."""
+        pending = self._waiting or self._recent or self._refused or self._interrupted
+        return not (pending or any(self.held.values()))
+
+    def forget_reported(self) -> None:
+        self._turns.clear()
+        self._calls.clear()
+        self.skipped.clear()
+
+    def log(self) -> SessionLog:
+        state, transcript = self.state, self.request.transcript
+        session = Session(
+            id=state.id or digest(transcript.path),
+            agent=transcript.format,
+            started=state.started or self._time(None),
+            directory=state.directory,
+            headless=state.headless,
+        )
+        turns = sorted(self._turns.values(), key=lambda turn: turn.position)
+        calls = list(self._calls.values())
+        for turn in turns:
+            turn.session = session.id
+        for call in calls:
+            call.session = session.id
+        return SessionLog(session, turns, calls)
+
+    def _add_turn(self, id: str, text: str, time: Time) -> None:
+        state, position = self.state, len(self.turn_ids)
+        if len(text) > TEXT_LIMIT:
+            self.skipped["long messages cut short"] += 1
+        state.latest = self._time(time)
+        state.started = state.started or state.latest
+        self.turn_ids[id] = None
+        turn = self._turns[id] = Turn(
+            id=id,
+            session="",
+            time=state.latest,
+            text=start_of(text, TEXT_LIMIT),
+            agent=self.request.transcript.format,
+            position=position,
+            said_before=end_of(self._said.replace("\0", "").strip(), BEFORE_LIMIT),
+            did_before=tuple(map(self._describe, self._recent)),
+            interrupted=self._interrupted,
+            refused=self._refused,
+            skill=state.skill if position < state.skill_until else "",
+        )
+        self.unanswered.append(turn)
+        self._recent.clear()
+        self._refused, self._interrupted = "", False
+        oldest = position - _WAITING_TURNS
+        self._waiting = {key: c for key, c in self._waiting.items() if c.next_turn > oldest}
+
+    def _record(self, call: _Call) -> ToolCall:
+        action = self._action(call)
+        command = action.command
+        if len(command) > COMMAND_LIMIT:
+            command = start_of(command, COMMAND_LIMIT)
+        record = call.record = ToolCall(
+            id=self._id(call.key, call.time, command or " ".join(action.paths)),
+            session="",
+            time=self._time(call.time),
+            tool=call.tool,
+            next_turn=call.next_turn,
+            command=command,
+            paths=action.paths,
+            content=action.content if self.request.with_content else "",
+        )
+        self._calls[record.id] = record
+        return record
+
+    def _action(self, call: _Call) -> Action:
+        if not isinstance(call.arguments, Action):
+            wanted = self.request.with_content and call.tool.lower() in WRITE_TOOLS
+            call.arguments = action_of(call.arguments, with_content=wanted)
+        return call.arguments
+
+    def _describe(self, call: _Call) -> str:
+        action = self._action(call)
+        subject = start_of(action.command or " ".join(action.paths) or action.subject, _DID_LIMIT)
+        return f"{call.tool}: {' '.join(subject.split())}" if subject else call.tool
+
+    def _id(self, key: str, time: Time, text: str) -> str:
+        return digest(key, text) if len(key) >= _UNIQUE_LENGTH else digest(key, text, str(time))
+
+    def _time(self, time: Time) -> datetime:
+        known = moment(time) or self.state.latest or self.state.started
+        return known or datetime.fromtimestamp(self.request.transcript.modified, UTC)
+
+
+def reading_of(assemblers: Iterable[Assembler]) -> Reading:
+    """The sessions of one transcript that a person typed in."""
+    logs, skipped, explained = [], Counter[str](), False
+    for assembler in assemblers:
+        if assembler.ignored:
+            skipped[assembler.ignored] += 1
+            explained = True
+            continue
+        skipped.update(assembler.skipped)
+        if assembler.turn_ids:
+            logs.append(assembler.log())
+        explained = explained or not assembler.request.transcript.size
+    if not logs and not explained:
+        skipped[NO_TURNS] += 1
+    return Reading(logs, dict(skipped))

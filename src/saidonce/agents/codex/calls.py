@@ -1,0 +1,78 @@
+"""Codex's tool calls, which come as functions, as patches or inside a JavaScript program."""
+
+import re
+
+from msgspec import Raw
+from msgspec.json import Decoder
+
+from saidonce.agents.assembler import COMMAND_LIMIT, Assembler
+from saidonce.agents.codex.payloads import Change, Item, Payload
+from saidonce.agents.cutting import start_of
+from saidonce.agents.records import Time, decode_or, decode_text
+from saidonce.agents.tools import Action, added_lines, command_line, patch_action
+from saidonce.core.transcripts import Outcome
+
+_SCRIPTED_COMMAND = re.compile(r'\bcmd"?\s*:\s*("[^"\\\n]*(?:\\.[^"\\\n]*)*")\s*[,}]')
+_EXIT_CODE = re.compile(r'(?:exited with code|Exit code:|"exit_code":) ?(-?\d+)')
+_STILL_RUNNING = re.compile(r'(?:Script|Process) running|aborted by user|"session_id":')
+_REFUSED = re.compile(r"[^\n]{0,200}rejected by user")
+_FAILED = re.compile(r"Script failed|[^\n]{0,60}failed")
+_CHANGES = Decoder(dict[str, Change])
+
+
+def started(payload: Payload, time: Time, out: Assembler) -> None:
+    key, name = payload.call_id or "", payload.name or ""
+    if payload.type == "local_shell_call":
+        out.call(key, "local_shell", payload.action, time)
+    elif payload.type == "function_call":
+        out.call(key, name, Raw(decode_text(payload.arguments).encode()), time)
+    elif name == "apply_patch":
+        out.call(key, name, patch_action(decode_text(payload.input)), time)
+    elif name == "exec":
+        for index, literal in enumerate(_SCRIPTED_COMMAND.findall(decode_text(payload.input))):
+            if command := decode_text(literal.encode()):
+                out.call(f"{key}#{index}", "exec_command", Action(command), time)
+
+
+def answered(payload: Payload, out: Assembler) -> None:
+    keys = [key for key in out.waiting() if key.partition("#")[0] == payload.call_id]
+    if keys and (outcome := _outcome(decode_text(payload.output))):
+        for key in keys:  # Of several commands in one program, any may be the one that failed.
+            out.result(key, outcome if len(keys) == 1 or outcome == "ok" else "unknown")
+
+
+def completed(item: Item, time: Time, out: Assembler) -> None:
+    """The end of a command or a patch, which may be all that is recorded of it."""
+    if item.type == "CommandExecution" and item.source != "user_shell":
+        words = item.command
+        tool, action = (
+            "exec_command",
+            Action(words if isinstance(words, str) else command_line(words)),
+        )
+    elif item.type == "FileChange":
+        changes = decode_or(_CHANGES, item.changes, {})
+        added = (c.content or added_lines(c.unified_diff or "") for c in changes.values())
+        tool, action = "apply_patch", Action("", tuple(changes), "\n".join(added))
+    else:
+        return
+    waiting, command = out.waiting(), start_of(action.command, COMMAND_LIMIT)
+    same = (key for key in waiting if command and waiting[key] == command)
+    key = item.id if item.id in waiting else next(same, item.id)
+    if key not in waiting:
+        out.call(key, tool, action, time)
+    failed = item.status == "failed" or item.exit_code
+    out.result(key, "refused" if item.status == "declined" else "failed" if failed else "ok")
+
+
+def _outcome(output: str) -> Outcome | None:
+    """None while the command may still end."""
+    start = output[:500]
+    if "blocked by PreToolUse hook" in start:
+        return "blocked"
+    if code := _EXIT_CODE.search(start) or _EXIT_CODE.search(output[-100:]):
+        return "ok" if code[1] == "0" else "failed"
+    if _REFUSED.match(start):
+        return "refused"
+    if _STILL_RUNNING.search(start):
+        return None
+    return "failed" if _FAILED.match(start) else "ok"

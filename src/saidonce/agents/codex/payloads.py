@@ -1,0 +1,58 @@
+"""The fields that we read of Codex's records."""
+
+from msgspec import Raw, Struct
+
+from saidonce.agents.records import ABSENT, Time
+
+
+class Change(Struct):
+    content: str | None = None
+    unified_diff: str | None = None
+
+
+class Item(Struct):
+    type: str = ""
+    id: str = ""
+    content: Raw = ABSENT
+    command: str | list[str] = ""
+    source: str | None = None
+    status: str | None = None
+    exit_code: int | None = None
+    changes: Raw = ABSENT
+
+
+class Passthrough(Struct):
+    content_item_kinds: list[str] | None = None
+
+
+class Payload(Struct):
+    type: str = ""
+    # The session.
+    id: str | None = None
+    timestamp: Time = None
+    cwd: str | None = None
+    originator: str | None = None
+    source: Raw = ABSENT
+    thread_source: str | None = None
+    forked_from_id: str | None = None
+    history_base: Raw = ABSENT
+    # Messages.
+    role: str | None = None
+    message: Raw = ABSENT
+    content: Raw = ABSENT
+    item: Item | None = None
+    reason: Raw = ABSENT
+    internal_chat_message_metadata_passthrough: Passthrough | None = None
+    # Calls.
+    call_id: str | None = None
+    name: str | None = None
+    arguments: Raw = ABSENT
+    action: Raw = ABSENT
+    input: Raw = ABSENT
+    output: Raw = ABSENT
+
+
+class Record(Struct):
+    type: str = ""
+    timestamp: Time = None
+    payload: Payload | None = None

@@ -1,0 +1,78 @@
+"""Finding transcripts: where each agent keeps them, or where the user points."""
+
+import os
+from collections.abc import Iterable
+from fnmatch import fnmatch
+from pathlib import Path
+
+from saidonce.agents.formats import FORMAT_NAMES, UNREADABLE, Found, Transcript, format_named
+from saidonce.agents.records import head_of
+from saidonce.agents.search import Search
+from saidonce.core.errors import UsageError
+from saidonce.core.project import Project
+
+__all__ = ["Found", "Transcript", "discover", "identify"]
+
+_HEAD_BYTES = 65_536
+
+
+def discover(project: Project | None) -> Found:
+    """The transcripts of one project, or of all."""
+    search = Search(project)
+    for name in FORMAT_NAMES:
+        format_named(name).find(search)
+    return search.found()
+
+
+def identify(paths: Iterable[Path]) -> Found:
+    """The transcripts among these files and folders, each one's format told by its content."""
+    search = Search(None)
+    files: dict[str, bool] = {}
+    for path in paths:
+        place = search.look_in(Path(os.path.realpath(path.expanduser())))
+        if os.path.isdir(place):
+            for file in search.files_under(place, ""):
+                files.setdefault(file, False)
+        elif os.path.isfile(place):
+            files[place] = True
+        else:
+            problem = "is not a file or a folder" if os.path.exists(path) else "does not exist"
+            raise UsageError(f"{path} {problem}.")
+    for file, named in files.items():
+        if named or not _is_companion(os.path.basename(file)):
+            _add_by_content(search, file)
+    return search.found()
+
+
+def _is_companion(name: str) -> bool:
+    globs = (glob for format in FORMAT_NAMES for glob in format_named(format).companions)
+    return name == ".DS_Store" or any(fnmatch(name, glob) for glob in globs)
+
+
+def _add_by_content(search: Search, path: str) -> None:
+    try:
+        head = head_of(path, _HEAD_BYTES)
+    except OSError:
+        search.skipped[UNREADABLE] += 1
+        return
+    name = _format_of(head)
+    if not head.strip():
+        search.skipped["empty files"] += 1
+    elif name and (add := format_named(name).add):
+        add(search, path)
+    else:
+        search.add_file(name, path)
+
+
+def _format_of(head: bytes) -> str:
+    lines = [line.lstrip() for line in head.split(b"\n", 20)[:20] if line.strip()]
+    records = [line.startswith(b"{") for line in lines]
+    is_json = bool(records) and (records[0] or 2 * sum(records) >= len(records))
+    best, earliest = "", len(head)
+    for name in FORMAT_NAMES:
+        format = format_named(name)
+        if is_json or not format.signature_in_json:
+            match = format.signature.search(head)
+            if match and match.start() < earliest:
+                best, earliest = name, match.start()
+    return best

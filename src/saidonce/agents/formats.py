@@ -1,0 +1,91 @@
+"""What a transcript format must provide. Each folder's `transcripts` module has one `FORMAT`."""
+
+import os
+import re
+from collections.abc import Callable
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from saidonce.agents import AGENTS
+from saidonce.core.transcripts import Session, ToolCall, Turn
+
+if TYPE_CHECKING:
+    from saidonce.agents.search import Search
+
+#: Histories kept inside a project come last: the agents' sessions say where the projects are.
+FORMAT_NAMES = (*AGENTS, "specstory", "aider")
+
+SUB_AGENTS = "sub-agent sessions"
+UNREADABLE = "unreadable files"
+DAMAGED = "damaged lines"
+NO_TURNS = "files with no recognised turns"
+
+
+class Transcript(Struct, frozen=True, kw_only=True):
+    format: str
+    path: str
+    #: One session of a database.
+    part: str = ""
+    #: Changes when the content does.
+    stamp: str
+    size: int
+    modified: float
+
+
+class Found(Struct):
+    transcripts: list[Transcript] = []
+    looked_in: list[str] = []
+    skipped: dict[str, int] = {}
+    #: Named files of no known format. They are not counted in `skipped`: the caller may read them.
+    unknown: list[Transcript] = []
+
+
+class SessionLog(Struct):
+    session: Session
+    turns: list[Turn]
+    calls: list[ToolCall]
+
+
+class Reading(Struct):
+    sessions: list[SessionLog] = []
+    skipped: dict[str, int] = {}
+    #: Where to go on from. It holds no text of the conversation, so it is safe to store.
+    cursor: bytes = b""
+    #: Only what is new or changed since the cursor is given, rather than the whole transcript.
+    resumed: bool = False
+
+
+class Request(Struct, frozen=True):
+    transcript: Transcript
+    cursor: bytes
+    with_content: bool
+
+
+class Format(Struct, frozen=True, kw_only=True):
+    #: Matches near the start of a file. Where several formats match, the earliest match wins.
+    signature: re.Pattern[bytes]
+    #: Matches only in JSON, so that a page that quotes a record is not taken for a transcript.
+    signature_in_json: bool = True
+    find: Callable[["Search"], None]
+    read: Callable[[Request], Reading]
+    #: Adds a file that the user named, where that takes more than adding it whole.
+    add: Callable[["Search", str], None] | None = None
+    #: Globs for the names of the files that the agent keeps beside its transcripts.
+    companions: tuple[str, ...] = ()
+
+
+@cache
+def format_named(name: str) -> Format:
+    found: Format = import_module(f"saidonce.agents.{name.replace('-', '_')}.transcripts").FORMAT
+    return found
+
+
+def whole_file(format: str, path: str) -> Transcript:
+    status = os.stat(path)
+    stamp = f"{status.st_size}:{status.st_mtime_ns}"
+    return Transcript(
+        format=format, path=path, stamp=stamp, size=status.st_size, modified=status.st_mtime
+    )

@@ -1,0 +1,170 @@
+"""Replaying a Gemini CLI chat, without the removals that would destroy evidence."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain
+
+from msgspec import Raw, Struct, field
+from msgspec.json import Decoder
+
+from saidonce.agents.assembler import Assembler
+from saidonce.agents.formats import DAMAGED, SUB_AGENTS
+from saidonce.agents.records import (
+    ABSENT,
+    Damaged,
+    Time,
+    decode,
+    decode_text,
+    moment,
+    open_bytes,
+)
+from saidonce.agents.tools import Action, action_of
+from saidonce.agents.typed import Typed, typed_command, typed_in
+from saidonce.core.transcripts import Outcome
+
+_COMPRESSED = "Got it. Thanks for the additional context!"
+#: The copies that follow a compression are written in one go; nobody types that fast.
+_COPYING_SECONDS = 0.25
+_SLASH_COMMAND = re.compile(r"/([\w:-]+)(?:\s+(.*))?", re.DOTALL)
+_EXIT_CODE = re.compile(rb"Exit Code: -?[1-9]")
+_NOT_TYPED = ("I ran the following shell command:", "This is the Gemini CLI. We are setting up")
+
+
+class _ToolCall(Struct):
+    id: str = ""
+    name: str = ""
+    args: Raw = ABSENT
+    status: str = ""
+    result: Raw = ABSENT
+
+
+class _Record(Struct, rename="camel"):
+    """A header, a message, a control line, or a whole chat of the older kind."""
+
+    session_id: str | None = None
+    start_time: Time = None
+    kind: str | None = None
+    messages: list[Raw] = []
+    id: str | None = None
+    type: str | None = None
+    timestamp: Time = None
+    content: Raw = ABSENT
+    display_content: Raw = ABSENT
+    tool_calls: list[_ToolCall] | None = None
+    set: "_Record | None" = field(default=None, name="$set")
+    rewind_to: str | None = field(default=None, name="$rewindTo")
+
+
+class _Message(Struct):
+    """What is kept of a message, so that tool output does not stay in memory."""
+
+    type: str
+    time: Time
+    said: str | Typed
+    calls: list[tuple[str, str, Action, Outcome]]
+
+
+_RECORD = Decoder(_Record)
+
+
+def read_chat(path: str, out: Assembler) -> None:
+    messages: dict[str, _Message] = {}
+    for record in _records(path, out):
+        if record.session_id:
+            out.begin(record.session_id, None, record.start_time)
+        if record.kind == "subagent":
+            out.ignored = SUB_AGENTS
+        if record.rewind_to in messages:
+            _withdraw(messages, record.rewind_to or "")
+        if record.type:
+            key = record.id or f"{out.state.id} {len(messages)}"
+            messages[key] = _message(record, out.request.with_content)
+    for key, message in _without_copies(messages):
+        _report(key, message, out)
+
+
+def _records(path: str, out: Assembler) -> Iterator[_Record]:
+    with open_bytes(path) as stream:
+        first = next((line for line in stream if not line.isspace()), b"")
+        if first.rstrip().endswith((b"{", b"[")):  # One object over many lines.
+            yield from _unfolded(decode(_RECORD, first + stream.read()), out)
+            return
+        for line in chain([first], stream):
+            try:
+                yield from _unfolded(decode(_RECORD, line), out)
+            except Damaged:
+                if line.endswith(b"\n") and not line.isspace():
+                    out.skipped[DAMAGED] += 1
+
+
+def _unfolded(record: _Record, out: Assembler) -> Iterator[_Record]:
+    yield record
+    for message in (record.set or record).messages:
+        try:
+            yield decode(_RECORD, message)
+        except Damaged:
+            out.skipped["damaged messages"] += 1
+
+
+def _withdraw(messages: dict[str, _Message], first: str) -> None:
+    """The person took back their messages from there on. A denied call, rewound too, stays."""
+    keys = list(messages)
+    for key in keys[keys.index(first) :]:
+        if messages[key].type == "user":
+            del messages[key]
+
+
+def _message(record: _Record, with_content: bool) -> _Message:
+    text = decode_text(record.content)
+    calls = [
+        (call.id, call.name, action_of(call.args, with_content=with_content), _outcome(call))
+        for call in record.tool_calls or ()
+    ]
+    said = _typed(text, decode_text(record.display_content)) if record.type == "user" else text
+    return _Message(record.type or "", record.timestamp, said, calls)
+
+
+def _typed(sent: str, shown: str) -> Typed:
+    """What was shown is what was typed; what was sent has files and templates expanded."""
+    if shown != sent and (command := _SLASH_COMMAND.fullmatch(shown)):
+        return typed_command(command[1], command[2] or "")
+    return Typed() if sent.startswith(_NOT_TYPED) else typed_in(shown or sent)
+
+
+def _outcome(call: _ToolCall) -> Outcome:
+    result = bytes(call.result)
+    if call.status == "success":
+        return "failed" if call.name == "run_shell_command" and _EXIT_CODE.search(result) else "ok"
+    if call.status == "error":
+        blocked = b"execution blocked" in result or b"denied by policy" in result
+        return "blocked" if blocked else "failed"
+    refused = b"User denied" in result or b"User did not allow" in result
+    return "refused" if refused else "unknown"
+
+
+def _without_copies(messages: dict[str, _Message]) -> Iterator[tuple[str, _Message]]:
+    """Compression adds a summary, a stock reply, and the latest messages again under new ids."""
+    following = [message.said for message in messages.values()][1:]
+    compressed_at = None
+    for (key, message), reply in zip(messages.items(), [*following, ""], strict=False):
+        time = moment(message.time)
+        if reply == _COMPRESSED:
+            compressed_at = time
+        elif not (
+            compressed_at
+            and time
+            and 0 <= (time - compressed_at).total_seconds() < _COPYING_SECONDS
+        ):
+            yield key, message
+
+
+def _report(key: str, message: _Message, out: Assembler) -> None:
+    if isinstance(message.said, Typed):
+        out.user(message.said, message.time, key)
+    elif message.type == "gemini":
+        out.agent(message.said)
+        for id, tool, action, outcome in message.calls:
+            out.call(id, tool, action, message.time)
+            out.result(id, outcome)
+    elif message.said.startswith("Request cancelled"):
+        out.interrupt()

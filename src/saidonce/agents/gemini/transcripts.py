@@ -1,0 +1,69 @@
+"""Gemini CLI's chats: one JSON object, or a log of patches. Both are rewritten, so read whole."""
+
+import hashlib
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.json import Decoder
+
+from saidonce.agents.assembler import Assembler, reading_of
+from saidonce.agents.formats import SUB_AGENTS, Format, Reading, Request
+from saidonce.agents.gemini.chat import read_chat
+from saidonce.agents.gemini.folders import config_folder
+from saidonce.agents.records import decode_or
+from saidonce.agents.search import Search
+
+_ENDINGS = (".json", ".jsonl")
+
+
+class _Registry(Struct):
+    projects: dict[str, str] = {}
+
+
+def _find(search: Search) -> None:
+    # Older versions name a folder by the hash of its directory, and keep no way back.
+    hashed = {_hash(str(folder)) for folder in search.project_folders()}
+    for folder in search.entries(search.look_in(config_folder() / "tmp")):
+        if search.wants(_directory(Path(folder.path))) or folder.name in hashed:
+            chats = str(Path(folder.path, "chats"))
+            main = search.files(chats, _ENDINGS)
+            for path in main:
+                search.add_file("gemini", path)
+            nested = set(search.files_under(chats, _ENDINGS)).difference(main)
+            search.skipped.update(SUB_AGENTS for _ in nested)
+
+
+def _hash(directory: str) -> str:
+    return hashlib.sha256(directory.encode(errors="replace")).hexdigest()
+
+
+def _directory(folder: Path) -> str:
+    """A chat records no working directory; the folder that holds `chats` does."""
+    with suppress(OSError):
+        return (folder / ".project_root").read_text("utf-8-sig", "replace").strip()
+    with suppress(OSError):
+        registry = (folder.parent.parent / "projects.json").read_bytes()
+        for directory, name in decode_or(
+            Decoder(_Registry), registry, _Registry()
+        ).projects.items():
+            if folder.name in (name, _hash(directory)):
+                return directory
+    here = Path.cwd()
+    return next((str(d) for d in (here, *here.parents) if _hash(str(d)) == folder.name), "")
+
+
+def _read(request: Request) -> Reading:
+    out = Assembler(request)
+    out.begin(None, _directory(Path(request.transcript.path).parent.parent), None)
+    read_chat(request.transcript.path, out)
+    return reading_of([out])
+
+
+FORMAT = Format(
+    signature=re.compile(rb'"projectHash"\s*:|"type"\s*:\s*"gemini"|"\$set"\s*:|"startTime"\s*:'),
+    find=_find,
+    read=_read,
+    companions=(".project_root", "projects.json", "logs.json"),
+)

@@ -1,0 +1,106 @@
+"""opencode's sessions: in its database, in its older `storage` folder, or exported as JSON."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec import Raw, Struct
+from msgspec.json import Decoder
+from msgspec.structs import replace
+
+from saidonce.agents.assembler import Assembler, reading_of
+from saidonce.agents.formats import SUB_AGENTS, UNREADABLE, Format, Reading, Request, whole_file
+from saidonce.agents.opencode import database, folders
+from saidonce.agents.opencode.messages import Info, Stored, report
+from saidonce.agents.records import ABSENT, Damaged, decode, head_of, open_bytes
+from saidonce.agents.search import Search
+
+
+class _ExportedMessage(Struct):
+    info: Raw = ABSENT
+    parts: list[Raw] = []
+
+
+class _Export(Struct):
+    info: Info
+    messages: list[_ExportedMessage] = []
+
+
+_EXPORT = Decoder(_Export)
+_INFO = Decoder(Info)
+_SQLITE = b"SQLite format 3\0"
+
+
+def _find(search: Search) -> None:
+    if os.path.isfile(path := search.look_in(folders.database())):
+        _add(search, path)
+    sessions = search.look_in(folders.data_folder() / "storage" / "session")
+    for path in search.files_under(sessions, ".json"):
+        _add(search, path)
+
+
+def _add(search: Search, path: str) -> None:
+    try:
+        if head_of(path, len(_SQLITE)) == _SQLITE:
+            database.add_sessions(search, path)
+        elif Path(path).parent.parent.name == "session":
+            _add_stored(search, Path(path))
+        else:
+            search.add_file("opencode", path)
+    except (OSError, Damaged):
+        search.skipped[UNREADABLE] += 1
+
+
+def _add_stored(search: Search, path: Path) -> None:
+    info = decode(_INFO, path.read_bytes())
+    if search.wants(info.directory or ""):
+        transcript = whole_file("opencode", str(path))
+        messages = len(search.entries(str(path.parents[2] / "message" / path.stem)))
+        search.add(replace(transcript, part=path.stem, stamp=f"{transcript.stamp}:{messages}"))
+
+
+def _read(request: Request) -> Reading:
+    path, part = request.transcript.path, request.transcript.part
+    out = Assembler(request)
+    if not part:
+        with open_bytes(path) as stream:
+            export = decode(_EXPORT, stream.read())
+        _assemble(export.info, ((m.info, m.parts) for m in export.messages), out)
+    elif head_of(path, len(_SQLITE)) == _SQLITE:
+        with database.connected(path) as connection:
+            _assemble(database.info(connection, part), database.messages(connection, part), out)
+    else:
+        _assemble(decode(_INFO, Path(path).read_bytes()), _stored_messages(Path(path)), out)
+    return reading_of([out])
+
+
+def _assemble(info: Info, messages: Iterator[Stored], out: Assembler) -> None:
+    if info.parentID:
+        out.ignored = SUB_AGENTS
+        return
+    out.begin(info.id, info.directory, info.time.created)
+    out.state.headless = info.is_headless()
+    for message, parts in messages:
+        report(message, parts, out)
+
+
+def _stored_messages(session: Path) -> Iterator[Stored]:
+    """Ids grow with time, so the files' names give their order."""
+    storage = session.parents[2]
+    for message in sorted((storage / "message" / session.stem).glob("*.json")):
+        parts = sorted((storage / "part" / message.stem).glob("*.json"))
+        yield message.read_bytes(), [part.read_bytes() for part in parts]
+
+
+FORMAT = Format(
+    signature=re.compile(
+        rb'\A(?:SQLite format 3\0|\s*\{\s*(?:"info"\s*:\s*\{|"id"\s*:\s*"ses_'
+        rb'|"messages"\s*:\s*\[\s*\{\s*"info"))'
+    ),
+    signature_in_json=False,
+    find=_find,
+    read=_read,
+    add=_add,
+    companions=("*.db-wal", "*.db-shm", "msg_*.json", "prt_*.json"),
+)

@@ -1,0 +1,145 @@
+"""From a file's bytes to typed records, so that one bad character costs no message."""
+
+import codecs
+import io
+import json
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import BinaryIO, TypeVar
+
+import msgspec
+from msgspec import Raw, Struct
+from msgspec.json import Decoder
+
+T = TypeVar("T")
+
+#: As the agents write it: ISO 8601, or milliseconds since 1970.
+Time = str | float | None
+#: The default of a field that is decoded only when it is needed.
+ABSENT = Raw(b"null")
+
+_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+_NOT_JSON = (ValueError, msgspec.DecodeError, RecursionError)
+
+
+class Damaged(Exception):
+    """Not JSON, or not in the shape that its format promises."""
+
+
+class Misshapen(Damaged):
+    """Good JSON in another shape, which a kind of record that we do not read may have."""
+
+
+def decode(decoder: Decoder[T], data: bytes | Raw) -> T:
+    try:
+        return decoder.decode(data)
+    except _NOT_JSON:
+        mended = _mended(bytes(data))
+    try:
+        return decoder.decode(mended)
+    except _NOT_JSON as error:
+        raise Misshapen from error
+
+
+def decode_or(decoder: Decoder[T], data: bytes | Raw, default: T) -> T:
+    """For a detail whose loss should not cost the record that holds it."""
+    try:
+        return decode(decoder, data)
+    except Damaged:
+        return default
+
+
+def _mended(data: bytes) -> bytes:
+    """The same JSON without its BOM, invalid UTF-8, lone surrogates or raw control characters."""
+    try:
+        text = data.decode("utf-8-sig", "replace")
+        value = json.loads(text, strict=False, parse_constant=lambda _: None)
+        return json.dumps(value, ensure_ascii=False).encode(errors="replace")
+    except _NOT_JSON as error:
+        raise Damaged from error
+
+
+class _Kind(Struct):
+    type: str | None = None
+
+
+class _TextPart(Struct):
+    text: str | None = None
+
+
+_KIND = Decoder(_Kind)
+_TEXT: Decoder[str | list[str | _TextPart] | _TextPart] = Decoder(
+    str | list[str | _TextPart] | _TextPart
+)
+
+
+def decode_kinds(decoder: Decoder[T], line: bytes, kinds: tuple[str, ...]) -> T | None:
+    """A record, or None for one of another `type` whose shape does not fit."""
+    try:
+        return decode(decoder, line)
+    except Misshapen:
+        if decode(_KIND, line).type in kinds:
+            raise
+        return None
+
+
+def decode_text(content: bytes | Raw) -> str:
+    """The text of a string, or of a list of parts."""
+    value = decode_or(_TEXT, content, "")
+    parts = value if isinstance(value, list) else [value]
+    return "\n".join(filter(None, (p if isinstance(p, str) else p.text for p in parts)))
+
+
+def moment(time: Time) -> datetime | None:
+    """A recorded time in UTC; None if it is missing or senseless."""
+    try:
+        if isinstance(time, str):
+            parsed = datetime.fromisoformat(time)
+            parsed = parsed.astimezone(UTC) if parsed.tzinfo else parsed.replace(tzinfo=UTC)
+        else:
+            parsed = datetime.fromtimestamp((time or 0) / 1000, UTC)
+    except (ValueError, OverflowError, OSError):
+        return None
+    return parsed if 1970 < parsed.year < 3000 else None
+
+
+def open_bytes(path: str, buffer: int = 1 << 17) -> BinaryIO:
+    """A file's bytes, decompressed if they are Zstandard. Only a plain file can seek."""
+    stream = open(path, "rb", buffering=buffer)  # noqa: SIM115
+    if stream.read(4) == _ZSTD_MAGIC:
+        stream.seek(0)
+        return io.BufferedReader(_Decompressed(stream))
+    stream.seek(0)
+    return stream
+
+
+class _Decompressed(io.RawIOBase):
+    def __init__(self, stream: BinaryIO) -> None:
+        import zstandard
+
+        self._stream, self._error = stream, zstandard.ZstdError
+        self._reader = zstandard.ZstdDecompressor().stream_reader(stream, read_across_frames=True)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: object) -> int:
+        try:
+            return self._reader.readinto(buffer)
+        except self._error as error:
+            raise OSError(str(error)) from error
+
+    def close(self) -> None:
+        self._stream.close()
+        super().close()
+
+
+def head_of(path: str, size: int) -> bytes:
+    with open_bytes(path) as stream:
+        return stream.read(size).removeprefix(codecs.BOM_UTF8)
+
+
+def text_lines(path: str) -> Iterator[str]:
+    with io.TextIOWrapper(open_bytes(path), encoding="utf-8-sig", errors="replace") as stream:
+        for line in stream:
+            yield line.rstrip("\n")

@@ -1,0 +1,130 @@
+"""One search for transcripts, to which each format adds what it finds."""
+
+import os
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from saidonce.agents.formats import UNREADABLE, Found, Transcript, whole_file
+from saidonce.agents.records import decode_text, open_bytes
+from saidonce.core.project import Project
+
+_CWD = re.compile(rb'"cwd"\s*:\s*("[^"\\\n]*(?:\\.[^"\\\n]*)*")')
+_NOT_ALPHANUMERIC = re.compile(r"[^A-Za-z0-9]+")
+#: Agents cut a longer folder name and add a hash.
+_COMPARED_LENGTH = 100
+_NEVER_ENTERED = (".git", "node_modules")
+
+
+class Search:
+    def __init__(self, project: Project | None) -> None:
+        self.project = project
+        self.transcripts: dict[tuple[str, str], Transcript] = {}
+        self.looked_in: list[str] = []
+        self.skipped: Counter[str] = Counter()
+        self._worktrees = project.worktrees() if project else []
+        self._folder_names = tuple(
+            _letters(unicodedata.normalize(form, str(worktree)))[:_COMPARED_LENGTH]
+            for worktree in self._worktrees
+            for form in ("NFC", "NFD")
+        )
+        self._wanted: dict[str, bool] = {}
+
+    def found(self) -> Found:
+        known = [transcript for transcript in self.transcripts.values() if transcript.format]
+        unknown = [transcript for transcript in self.transcripts.values() if not transcript.format]
+        return Found(known, self.looked_in, dict(self.skipped), unknown)
+
+    def add(self, transcript: Transcript) -> None:
+        """A session that two stores hold is taken from the first."""
+        key = (transcript.format, transcript.part or transcript.path)
+        self.transcripts.setdefault(key, transcript)
+
+    def add_file(self, format: str, path: str) -> None:
+        try:
+            self.add(whole_file(format, path))
+        except OSError:
+            self.skipped[UNREADABLE] += 1
+
+    def look_in(self, place: Path) -> str:
+        self.looked_in.append(str(place))
+        return str(place)
+
+    def entries(self, folder: str) -> list[os.DirEntry[str]]:
+        try:
+            with os.scandir(folder) as entries:
+                return sorted(entries, key=lambda entry: entry.name)
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+        except OSError:
+            self.skipped["unreadable folders"] += 1
+            return []
+
+    def files(self, folder: str, endings: str | tuple[str, ...]) -> list[str]:
+        return [e.path for e in self.entries(folder) if e.name.endswith(endings) and _is_file(e)]
+
+    def files_under(self, folder: str, endings: str | tuple[str, ...]) -> Iterator[str]:
+        """A folder's own files first. Links to folders are not followed, as they may loop."""
+        entries = self.entries(folder)
+        yield from (e.path for e in entries if e.name.endswith(endings) and _is_file(e))
+        for entry in entries:
+            if entry.is_dir(follow_symlinks=False) and entry.name not in _NEVER_ENTERED:
+                yield from self.files_under(entry.path, endings)
+
+    def wants(self, directory: str) -> bool:
+        """Whether a session that ran in `directory` is searched for."""
+        if directory not in self._wanted:
+            self._wanted[directory] = self.project is None or (
+                bool(directory) and self.project.owns(directory)
+            )
+        return self._wanted[directory]
+
+    def wanted_among(self, paths: list[str], folder_name: str) -> list[str]:
+        """The wanted sessions of a folder that is named after their working directory.
+
+        Such a name loses punctuation, so it is only a hint: the recorded directory decides.
+        """
+        name = _letters(folder_name)
+        if not name.startswith(self._folder_names):
+            first = next(filter(None, map(self.directory_of, paths)), "")
+            if not self.wants(first):
+                return []
+            if self.project is None:
+                return paths
+        return [
+            path
+            for path, directory in zip(paths, map(self.directory_of, paths), strict=True)
+            if (self.wants(directory) if directory else name in self._folder_names)
+        ]
+
+    def directory_of(self, path: str) -> str:
+        """The first `cwd` that a JSON-lines file records, if any."""
+        try:
+            with open_bytes(path, buffer=8192) as stream:
+                for line in stream:
+                    if match := _CWD.search(line):
+                        return decode_text(match[1])
+        except OSError:
+            if self.project:  # Otherwise the file is read, and counted then.
+                self.skipped[UNREADABLE] += 1
+        return ""
+
+    def project_folders(self) -> list[Path]:
+        """Where histories that are kept inside a project may be."""
+        directories = [d for d, wanted in self._wanted.items() if wanted and os.path.isdir(d)]
+        if self.wants(os.getcwd()):
+            directories.append(os.getcwd())
+        folders = [*self._worktrees]
+        for directory in directories:
+            folders += [Path(os.path.realpath(directory)), *Project.at(directory).worktrees()]
+        return [folder for folder in dict.fromkeys(folders) if self.wants(str(folder))]
+
+
+def _letters(name: str) -> str:
+    return _NOT_ALPHANUMERIC.sub("", name).lower()
+
+
+def _is_file(entry: os.DirEntry[str]) -> bool:
+    return os.path.isfile(entry.path) if entry.is_symlink() else entry.is_file()

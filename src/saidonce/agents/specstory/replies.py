@@ -1,0 +1,66 @@
+"""An agent's reply as SpecStory renders it: prose, folded thoughts and tool calls."""
+
+import html
+import re
+
+from saidonce.agents.assembler import Assembler
+from saidonce.agents.records import Time
+from saidonce.agents.tools import SHELL_TOOLS, WRITE_TOOLS, Action, added_lines
+from saidonce.core.transcripts import Outcome
+
+#: A thought, a tool in tags, or an older tool call that runs to the next rule.
+_NOT_PROSE = re.compile(
+    r"^<think>.*?(?:</think>|\Z)|^<tool-use\b.*?(?:</tool-use>|\Z)"
+    r"|^Tool use: \*\*.*?(?:\n\n---\n\n|\Z)|^<details>.*?(?:</details>|\Z)|^---$",
+    re.DOTALL | re.MULTILINE,
+)
+_TOOL = re.compile(r"Tool use: \*\*([^*\n]+)\*\*")
+_COMMAND = re.compile(
+    r"\A `([^\n]+)`</summary>|^`([^`\n][^\n]*)`$|^```(?:bash|sh|shell)\n(.*?)\n```|^```",
+    re.DOTALL | re.MULTILINE,
+)
+_PATH = re.compile(
+    r"(?:Edit|Read) file: ([^<\n]+)|\*\*(?:Add|Update|Delete): `([^`\n]+)`|\A `([^`\n]+)`"
+    r"|The file ([^\n]{1,500}?) has been updated|File created successfully at: ([^\n]+)"
+)
+_REFUSAL = re.compile(
+    r"^The user doesn't want to proceed(?:[^\n]*the user said:\n(.*?)\n```)?",
+    re.DOTALL | re.MULTILINE,
+)
+_EXIT_CODE = re.compile(r"^(?:Exit code:?|Process exited with code) (\d+)", re.MULTILINE)
+
+
+def report_reply(text: str, key: str, time: Time, out: Assembler) -> None:
+    start = 0
+    for block in _NOT_PROSE.finditer(text):
+        out.agent(text[start : block.start()])
+        start = block.end()
+        if not block[0].startswith("<think>") and (tool := _TOOL.search(block[0])):
+            _call(f"{key} {block.start()}", tool[1], block[0][tool.end() :], time, out)
+    out.agent(text[start:])
+
+
+def _call(key: str, tool: str, body: str, time: Time, out: Assembler) -> None:
+    out.call(key, tool, _action(tool.lower(), body), time)
+    refusal = _REFUSAL.search(body)
+    out.result(key, "refused" if refusal else _outcome(body))
+    if refusal and refusal[1]:
+        out.user(refusal[1], time, key)
+
+
+def _action(tool: str, body: str) -> Action:
+    if tool in SHELL_TOOLS:
+        command = _COMMAND.search(body)
+        found = command[command.lastindex] if command and command.lastindex else ""
+        return Action(html.unescape(found) if "&#" in found else found)
+    paths = dict.fromkeys("".join(groups).strip() for groups in _PATH.findall(body))
+    if tool in WRITE_TOOLS:
+        return Action("", tuple(paths), added_lines(body))
+    return Action(subject=next(iter(paths), ""))
+
+
+def _outcome(body: str) -> Outcome:
+    """The rendering seldom says that a call went well."""
+    if code := _EXIT_CODE.search(body):
+        return "ok" if code[1] == "0" else "failed"
+    return "failed" if "<tool_use_error>" in body else "unknown"
