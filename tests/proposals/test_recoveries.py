@@ -25,6 +25,8 @@ def test_a_failure_is_paired_once_with_the_similar_command_that_worked():
     "history",
     [
         calls(FAILED, ("git status", "ok")),
+        calls(("cd a/b && make 2>&1", "failed"), ("cd a/b && pwd 2>&1", "ok")),
+        calls(FAILED, (f"{FAILED[0]} 2>&1 | tail", "ok")),
         calls(FAILED, WORKED, (FAILED[0], "ok")),
         calls((FAILED[0], "refused"), WORKED),
         calls(FAILED, (WORKED[0], "unknown")),

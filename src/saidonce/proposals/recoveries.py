@@ -12,7 +12,8 @@ _REACH = 4
 #: A longer command is a script written for one task.
 _LONGEST = 300
 _ALIKE = 0.5
-_WORD = re.compile(r"[\w.-]+")
+_CHANGE_OF_FOLDER = re.compile(r"^cd \S+ *(?:&&|;)")
+_OUTPUT_HANDLING = re.compile(r" \d?>.*| \| .*")
 #: These fail to say "not found", which teaches nothing about how to call them.
 _LOOKUPS = frozenset(["cat", "diff", "find", "grep", "head", "ls", "rg", "tail", "test", "which"])
 
@@ -36,20 +37,28 @@ def is_recovery(turn: Turn) -> bool:
 
 
 def _remedy(failed: ToolCall, later: list[ToolCall]) -> ToolCall | None:
-    words = _WORD.findall(failed.command)
-    if failed.outcome != "failed" or not words or words[0] in _LOOKUPS:
+    if failed.outcome != "failed":
         return None
     worked = [call for call in later if call.outcome == "ok"]
-    if any(call.command.split() == failed.command.split() for call in worked):
+    if any(_bare(call.command) == _bare(failed.command) for call in worked):
         return None  # The command was right; something else was mended.
     return next((call for call in worked if _alike(failed.command, call.command)), None)
 
 
+def _bare(command: str) -> str:
+    return _OUTPUT_HANDLING.sub("", one_line(command))
+
+
+def _words(command: str) -> list[str]:
+    """Without the folder and the redirections, which unrelated commands share."""
+    return _CHANGE_OF_FOLDER.sub("", _bare(command)).split()
+
+
 def _alike(failed: str, worked: str) -> bool:
-    if max(len(failed), len(worked)) > _LONGEST:
+    before, after = _words(failed), _words(worked)
+    if not before or before[0] in _LOOKUPS or max(len(failed), len(worked)) > _LONGEST:
         return False
-    before, after = set(_WORD.findall(failed)), set(_WORD.findall(worked))
-    return 2 * len(before & after) >= _ALIKE * (len(before) + len(after))
+    return 2 * len({*before} & {*after}) >= _ALIKE * (len({*before}) + len({*after}))
 
 
 def _as_turn(failed: ToolCall, worked: ToolCall) -> Turn:
