@@ -1,0 +1,32 @@
+"""Codex's hook events and answers."""
+
+from __future__ import annotations
+
+from saidonce.agents import hooks
+from saidonce.core.calls import Call
+from saidonce.core.envelope import patch_writes
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from saidonce.agents.hooks import Json
+
+#: The tools that a guard can stop. Every shell tool reaches a hook as `Bash`.
+TOOLS = ("Bash", "apply_patch")
+
+refusal = hooks.permission_denied
+
+
+def pending_call(event: Json) -> Call | None:
+    if event.get("hook_event_name") != "PreToolUse":
+        return None
+    directory, arguments = hooks.directory_of(event), event["tool_input"]
+    match event["tool_name"]:
+        case "Bash":
+            return Call(hooks.directory_of(event, arguments.get("workdir")), arguments["command"])
+        case "apply_patch":
+            return Call(directory, writes=patch_writes(arguments["command"]))
+    return Call(directory)
+
+
+def remark(to_model: str, to_person: str) -> Json:
+    return hooks.remark_for("PreToolUse", to_model, to_person)

@@ -1,0 +1,68 @@
+"""What the agents' `hooks` modules have in common. Loaded on every event, so it stays light."""
+
+from __future__ import annotations
+
+import os
+
+from saidonce.agents import part_of
+from saidonce.core.calls import Call, Write
+
+TYPE_CHECKING = False  # Importing `typing` takes longer than the rest of the hook.
+if TYPE_CHECKING:
+    from typing import Any, Protocol
+
+    Json = dict[str, Any]
+
+    class Hooks(Protocol):
+        def pending_call(self, event: Json) -> Call | None:
+            """The call that a pre-tool event announces; None for any other event."""
+
+        def refusal(self, reason: str) -> Json:
+            """The answer that stops the call and tells the model why."""
+
+        def remark(self, to_model: str, to_person: str) -> Json:
+            """The answer that leaves the call to the agent's own permissions."""
+
+
+def hooks_of(agent: str) -> Hooks:
+    return part_of(agent, "hooks")  # type: ignore[return-value]
+
+
+def directory_of(event: Json, chosen: str | None = None) -> str:
+    """The session's directory, or the one that the call chose."""
+    return os.path.abspath(os.path.join(event.get("cwd") or "", chosen or ""))
+
+
+def edits_of(path: str, arguments: Json, new: str, old: str) -> tuple[Write, ...]:
+    """An edit tool takes one replacement, or a list of them under `edits`."""
+    edits = arguments.get("edits")
+    if not edits or not isinstance(edits, list):
+        edits = [arguments]
+    return tuple(Write(path, edit.get(new) or "", edit.get(old) or "") for edit in edits)
+
+
+def whole_file(path: str, arguments: Json) -> tuple[Write, ...]:
+    return (Write(path, arguments.get("content") or "", None),)
+
+
+def remark_for(event_name: str, to_model: str, to_person: str) -> Json:
+    """The shape that Claude Code, Codex and Gemini CLI share."""
+    answer: Json = {"systemMessage": to_person}
+    if to_model:
+        answer["hookSpecificOutput"] = {"hookEventName": event_name, "additionalContext": to_model}
+    return answer
+
+
+def permission_denied(reason: str) -> Json:
+    """The refusal of Claude Code and Codex."""
+    decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+    return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}
+
+
+def shim_refusal(reason: str) -> Json:
+    """For the agents whose hooks run in their own process, where a shim of ours reads this."""
+    return {"block": True, "reason": reason}
+
+
+def shim_remark(to_model: str, to_person: str) -> Json:
+    return {"context": to_model, "notice": to_person}

@@ -1,0 +1,41 @@
+"""pi's events, as its extensions get them or in Claude Code's shape, and the shim's answers."""
+
+from __future__ import annotations
+
+from saidonce.agents import hooks
+from saidonce.core.calls import Call
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from saidonce.agents.hooks import Json
+
+#: The tools that a guard can stop.
+TOOLS = ("bash", "write", "edit")
+
+refusal = hooks.shim_refusal
+remark = hooks.shim_remark
+
+
+def pending_call(event: Json) -> Call | None:
+    native = event.get("event", event)
+    if native.get("type") == "tool_call":
+        tool, arguments = native["toolName"], native["input"]
+    elif event.get("hook_event_name") in ("PreToolUse", "tool_call"):
+        tool, arguments = event["tool_name"], event["tool_input"]
+    else:
+        return None
+    directory = hooks.directory_of(event)
+    match tool.lower():
+        case "bash":
+            return Call(directory, arguments["command"])
+        case "write":
+            writes = hooks.whole_file(_path(arguments), arguments)
+        case "edit":
+            writes = hooks.edits_of(_path(arguments), arguments, "newText", "oldText")
+        case _:
+            writes = ()
+    return Call(directory, writes=writes)
+
+
+def _path(arguments: Json) -> str:
+    return str(arguments["path"]).removeprefix("@")  # pi drops the mark of a mention too.

@@ -1,0 +1,106 @@
+"""Command guards: whether a command's words are an instance of a pattern's."""
+
+import posixpath
+import shlex
+from fnmatch import fnmatchcase
+
+from saidonce.core.errors import UsageError
+from saidonce.guards import programs
+from saidonce.guards.arguments import Arguments, read_arguments
+from saidonce.guards.wrappers import is_assignment
+
+
+class CommandPattern:
+    def __init__(self, pattern: str) -> None:
+        words = _words_of(pattern)
+        self._wanted = wanted = read_arguments(words)
+        self._synonyms = [row.split("=") for row in wanted.known(programs.SYNONYMS)]
+        self._subcommands = self._count_subcommands(words)
+
+    def required_words(self) -> list[list[str]]:
+        """Each word that a match must hold, in all of its spellings."""
+        wanted = self._wanted
+        names = [name for name, _ in wanted.options if name.startswith("--")]
+        spellings = [self._spellings(word) for word in (wanted.program, *wanted.operands, *names)]
+        # A short option may sit in a bundle, away from its dash.
+        return [[_tidy(word).lstrip("-") for word in words] for words in spellings]
+
+    def subcommands(self) -> list[list[str]]:
+        """The spellings of those that are plain words."""
+        words = self._wanted.operands[: self._subcommands]
+        return [self._spellings(word) for word in words if word.isascii() and word.isalpha()]
+
+    def matches(self, given: Arguments) -> bool:
+        wanted = self._wanted
+        if not _same(wanted.program, given.program):
+            return False
+        if given.has("--help") and not wanted.has("--help"):
+            return False
+        options = all(self._has_option(given, name, value) for name, value in wanted.options)
+        return options and self._has_operands(given)
+
+    def _has_option(self, given: Arguments, name: str, value: str) -> bool:
+        values = given.values(*self._spellings(name))
+        if not value or not values:
+            return bool(values)
+        # Of an unknown option, `--env prod` leaves its value among the operands.
+        return any(_same(value, other) for other in (values if all(values) else given.operands))
+
+    def _has_operands(self, given: Arguments) -> bool:
+        wanted, count = self._wanted, self._subcommands
+        operands = self._from_subcommand(given) if count else given.operands
+        if len(operands) < count:
+            return False
+        for word, operand in zip(wanted.operands[:count], operands, strict=False):
+            if not any(_same(spelling, operand) for spelling in self._spellings(word)):
+                return False
+        rest = operands[count:] + given.values(*(name for name, has in wanted.options if not has))
+        return all(any(_same(word, other) for other in rest) for word in wanted.operands[count:])
+
+    def _from_subcommand(self, given: Arguments) -> list[str]:
+        """An unknown program's first operands may be the values of options before them."""
+        operands = given.operands
+        if given.program in programs.VALUED:
+            return operands
+        for start, operand in enumerate(operands):
+            if start not in given.after_options or _same(self._wanted.operands[0], operand):
+                return operands[start:]
+        return []
+
+    def _count_subcommands(self, words: list[str]) -> int:
+        """How many of the pattern's operands must come first, in their order."""
+        program, operands = self._wanted.program, self._wanted.operands
+        if not operands or program in programs.WITHOUT_SUBCOMMANDS:
+            return 0
+        if program not in programs.VALUED and (words[1] != operands[0] or "/" in operands[0]):
+            return 0
+        return min(len(operands), 2 if operands[0] in programs.GROUPS.get(program, ()) else 1)
+
+    def _spellings(self, word: str) -> list[str]:
+        return next((row for row in self._synonyms if word in row), [word])
+
+
+def _words_of(pattern: str) -> list[str]:
+    lexer = shlex.shlex(pattern, posix=True, punctuation_chars=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    try:
+        words = list(lexer)
+    except ValueError as error:
+        raise UsageError(f"the command cannot be split into words: {str(error).lower()}") from None
+    if any(word and not word.strip("();<>|&") for word in words):
+        raise UsageError("a guard takes one command, without pipes, chains or redirections")
+    if not words or not words[0] or words[0].startswith("-") or is_assignment(words[0]):
+        raise UsageError("the command must start with a program's name")
+    return words
+
+
+def _same(wanted: str, given: str) -> bool:
+    """`*` is a wildcard within a word. On its own it is itself, as in `git add *`."""
+    wanted, given = _tidy(wanted), _tidy(given)
+    if "*" not in wanted or wanted in ("*", "/*", "~/*"):
+        return wanted == given
+    return fnmatchcase(given, wanted.replace("[", "[[]").replace("?", "[?]"))
+
+
+def _tidy(word: str) -> str:
+    return posixpath.normpath(word) if "/" in word and "://" not in word else word

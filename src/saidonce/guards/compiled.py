@@ -1,0 +1,101 @@
+"""The one small file that the hook reads: a checkout's active guards, ready to match."""
+
+from __future__ import annotations
+
+import marshal
+import os
+
+from saidonce import __version__
+from saidonce.core.places import state_path
+
+GUARDS_FILE = "saidonce-guards.toml"
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypedDict
+
+    #: Groups of literals. Text that matches holds at least one of every group.
+    #: Spaces around one ask for a whole word.
+    Needles = list[list[str]]
+
+    class Entry(TypedDict):
+        kind: str
+        pattern: str
+        needles: Needles
+        refuses: bool
+        #: What the model is told.
+        message: str
+        #: The file that counts its firings.
+        tally: str
+
+
+class Checkout:
+    def __init__(self, folder: str, file: str) -> None:
+        #: What path guards are relative to.
+        self.folder = folder
+        #: Its guards file, which is the main checkout's if a worktree has none.
+        self.file = file
+
+    @property
+    def compiled_path(self) -> str:
+        # A remainder by a prime serves as the name, because hashlib is slow to load.
+        number = int.from_bytes(os.fsencode(self.folder)) % 0xC96C5795D7870F3B
+        return state_path("guards", f"{number:016x}.compiled")
+
+    def stamp(self) -> list[object]:
+        """Changes whenever the compiled file may be out of date."""
+        return [__version__, self.folder, _status(self.file), _status(decisions_path())]
+
+
+def decisions_path() -> str:
+    """A file that is replaced whenever the user trusts, pauses or resumes a guard."""
+    return state_path("guards", "decided")
+
+
+def checkout_of(directory: str) -> Checkout | None:
+    """The nearest guards file at or above `directory`, within its repository."""
+    folder = os.path.realpath(directory)
+    while True:
+        if os.path.isfile(file := os.path.join(folder, GUARDS_FILE)):
+            return Checkout(folder, file)
+        if os.path.exists(git := os.path.join(folder, ".git")):
+            file = _main_checkouts_file(git)
+            return Checkout(folder, file) if os.path.isfile(file) else None
+        folder, name = os.path.split(folder)
+        if not name:
+            return None
+
+
+def load(checkout: Checkout) -> list[Entry] | None:
+    """None if the guards must be compiled first."""
+    try:
+        with open(checkout.compiled_path, "rb") as stream:
+            stamp, entries = marshal.loads(stream.read())
+    except (OSError, EOFError, ValueError, TypeError):
+        return None
+    return entries if stamp == checkout.stamp() else None
+
+
+def count_firing(entry: Entry) -> None:
+    """One byte each, so that hooks can count at once, and the file's time is the last firing's."""
+    with open(entry["tally"], "ab") as stream:
+        stream.write(b".")
+
+
+def _main_checkouts_file(git: str) -> str:
+    if not os.path.isfile(git):
+        return ""
+    with open(git, "rb") as stream:
+        private = os.fsdecode(stream.read()).removeprefix("gitdir:").strip()
+    main, marker, _ = private.replace(os.sep, "/").rpartition("/.git/worktrees/")
+    if not marker:  # A submodule, or a bare repository's worktree.
+        return ""
+    return os.path.realpath(os.path.join(os.path.dirname(git), main, GUARDS_FILE))
+
+
+def _status(path: str) -> list[int]:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return []
+    return [status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns]

@@ -1,0 +1,37 @@
+"""Content guards: a regular expression, searched for in the text that a write adds."""
+
+import os
+import time
+from collections import Counter
+
+import regex
+
+from saidonce.core.calls import Write
+from saidonce.core.errors import SaidonceError
+
+#: The most that one pattern may take over one call.
+SECONDS = 0.25
+_MAX_FILE_BYTES = 5_000_000
+
+
+def adds_match(pattern: str, writes: list[Write]) -> bool:
+    """Whether a write leaves more of some matching text than it found."""
+    compiled = regex.compile(pattern, regex.MULTILINE)
+    deadline = time.process_time() + SECONDS
+
+    def found_in(text: str) -> Counter[str]:
+        left = max(deadline - time.process_time(), 0.001)
+        matches = compiled.finditer(text.replace("\r\n", "\n"), timeout=left)
+        return Counter(match[0] for match in matches)
+
+    try:
+        return any((new := found_in(w.new)) and new - found_in(_replaced(w)) for w in writes)
+    except TimeoutError:
+        raise SaidonceError(f"the guard on {pattern} took too long and was skipped") from None
+
+
+def _replaced(write: Write) -> str:
+    if write.old is not None or not os.path.isfile(write.path):
+        return write.old or ""
+    with open(write.path, "rb") as stream:
+        return stream.read(_MAX_FILE_BYTES).decode(errors="replace")

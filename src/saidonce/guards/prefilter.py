@@ -1,0 +1,89 @@
+"""Ruling guards out with string searches alone, so that most calls never load a parser.
+
+Every test here errs towards "maybe": a guard that is ruled out cannot match.
+"""
+
+from __future__ import annotations
+
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from saidonce.core.calls import Call
+    from saidonce.guards.compiled import Entry, Needles
+
+#: What the shell may drop from a word. No needle holds any of these.
+QUOTING = "\"'\\$"
+#: The programs whose writes `guards.writes` knows, and those that write only with an option.
+WRITERS = {"tee", "cp", "mv", "ln", "rm", "rmdir", "unlink", "touch", "truncate", "dd"}
+WRITERS |= {"apply_patch"}
+WRITING_OPTIONS = {"sed": "i", "gsed": "i", "perl": "i", "curl": "o", "wget": "o"}
+
+_UNQUOTE = str.maketrans("", "", QUOTING)
+_SEPARATE = str.maketrans(dict.fromkeys(";&|()<>`/={}\t\r\n", " "))
+_ENDS_A_WORD = str.maketrans(dict.fromkeys(";&|()<\t\n", " "))
+_MOVES = {"cd", "pushd", "env", "sudo"}
+
+
+def candidates(entries: list[Entry], call: Call) -> list[Entry]:
+    if "$'" in call.command and "\\" in call.command:  # $'\x6e' can spell anything.
+        return entries
+    joined = call.command.replace("\r\n", "\n").replace("\\\n", "")
+    command = fold(joined.translate(_UNQUOTE))
+    if "\\" in joined:  # It may also part words, in a Windows path or in text that is printed.
+        parted = joined.replace("\\n", " ").replace("\\t", " ")
+        command += fold(f" {parted} {joined}".replace("\\", " ").translate(_UNQUOTE))
+    paths = [place for write in call.writes for place in locations(write.path, call.directory)]
+    targets = _shell_targets(call, command) if command else []
+    added = fold("\n".join(write.new for write in call.writes))
+    spaced = f" {command.translate(_SEPARATE)} " if command else ""
+    haystacks = {
+        "command": spaced,
+        "path": None if targets is None else fold("\n".join(paths + targets)),
+        "content": added if targets == [] else added + command,
+    }
+    return [entry for entry in entries if _holds(haystacks[entry["kind"]], entry["needles"])]
+
+
+def fold(text: str) -> str:
+    """Lower case, with the Turkish forms of i that a case-blind pattern also accepts."""
+    return text.casefold().replace("ı", "i").replace("\u0307", "")
+
+
+def locations(path: str, directory: str) -> list[str]:
+    """A path as it is spelled, and where its symlinks lead."""
+    spelled = os.path.join(os.path.realpath(directory), os.path.expanduser(path))
+    return [os.path.normpath(spelled), os.path.realpath(spelled)]
+
+
+def _holds(haystack: str | None, needles: Needles) -> bool:
+    if not haystack:
+        return haystack is None
+    for group in needles:  # Generators would take most of the time here.
+        for needle in group:
+            if needle in haystack:
+                break
+        else:
+            return False
+    return True
+
+
+def _shell_targets(call: Call, unquoted: str) -> list[str] | None:
+    """The files that a command may write; None if only a parse can tell."""
+    words = {word.removesuffix(".exe") for word in unquoted.translate(_SEPARATE).split()}
+    options = "".join(word for word in words if word.startswith("-"))
+    if words & WRITERS or any(WRITING_OPTIONS.get(word, " ") in options for word in words):
+        return None
+    targets: list[str] = []
+    for rest in call.command.split(">")[1:]:
+        word = rest.lstrip("&| \t").translate(_ENDS_A_WORD).partition(" ")[0]
+        if not rest or word == "/dev/null" or (rest[0] == "&" and word in ("1", "2", "-")):
+            continue
+        if words & _MOVES or len(targets) > 20 or not _is_plain(word):
+            return None
+        targets += locations(word, call.directory)
+    return targets
+
+
+def _is_plain(word: str) -> bool:
+    return word.translate(dict.fromkeys(b"/._-")).isalnum()

@@ -1,0 +1,171 @@
+"""Which of a checkout's guards are in force for this user, and compiling those for the hook."""
+
+from __future__ import annotations
+
+import marshal
+import secrets
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec import DecodeError, Struct, json
+
+from saidonce.core import trust
+from saidonce.core.errors import SaidonceError
+from saidonce.core.files import replace_file
+from saidonce.core.home import private_folder, state_folder
+from saidonce.core.project import Project
+from saidonce.core.rules import Guard
+from saidonce.core.text import count_of, digest, one_line
+from saidonce.guards.compiled import GUARDS_FILE, Checkout, decisions_path
+from saidonce.guards.file import Contents, read_guards
+from saidonce.guards.needles import needles_of
+
+if TYPE_CHECKING:
+    from saidonce.guards.compiled import Entry
+
+_MAX_FILE_BYTES = 500_000
+
+
+class Standing(Struct, kw_only=True):
+    """A checkout's guards, as last seen."""
+
+    trusted: list[Guard] = []
+    waiting: list[Guard] = []
+    #: Trusted guards that left the file in a change that is not trusted yet, or cannot be read.
+    held: list[Guard] = []
+    problems: list[str] = []
+
+    @property
+    def notice(self) -> str:
+        """One line for the person. It holds no text of the file, which they have not trusted."""
+        if self.problems:
+            return f"saidonce: {GUARDS_FILE} has a fault. Run `saidonce guard list` to see it."
+        if self.waiting:
+            new = count_of(len(self.waiting), "new guard")
+            return f"saidonce: {new} in {GUARDS_FILE}, off until you run `saidonce trust`."
+        return ""
+
+
+class Guards:
+    def __init__(self, checkout: Checkout) -> None:
+        self._checkout = checkout
+        self._project = Project.at(checkout.folder)
+        self._parts = ("guards", digest(self._project.key))
+        self._seen = self._path(digest(checkout.folder), "seen")
+
+    def standing(self, *, by_user: bool = False) -> Standing:
+        """`by_user` says that whatever has left the file was taken out on purpose."""
+        before, contents = self._last_seen(), self._contents()
+        now = Standing(problems=contents.problems)
+        for guard in dict.fromkeys(contents.guards):
+            known = trust.is_trusted(self._project, _content_of(guard))
+            (now.trusted if known else now.waiting).append(guard)
+        arrived = set(now.waiting) - set(before.waiting) or set(now.problems) - set(before.problems)
+        kept = before.held if now.waiting or now.problems else []
+        if arrived and not (by_user and not now.problems):
+            kept = kept + before.trusted
+        now.held = [guard for guard in kept if guard not in contents.guards]
+        return now
+
+    def entries(self, standing: Standing) -> list[Entry]:
+        guards = [guard for guard in standing.trusted + standing.held if not self.is_paused(guard)]
+        return [self._entry(guard) for guard in guards]
+
+    def compile(self, standing: Standing, stamp: list[object]) -> None:
+        """`stamp` is taken before the file is read, so that a change meanwhile is not lost."""
+        private_folder(*self._parts)
+        replace_file(self._seen, json.encode(standing), private=True)
+        content = marshal.dumps((stamp, self.entries(standing)))
+        replace_file(Path(self._checkout.compiled_path), content, private=True)
+
+    def accept(self, guards: Iterable[Guard]) -> None:
+        trust.accept(self._project, map(_content_of, guards))
+        self._note_decision()
+        stamp = self._checkout.stamp()
+        self.compile(self.standing(by_user=True), stamp)
+
+    def set_paused(self, guard: Guard, *, paused: bool) -> None:
+        private_folder(*self._parts)
+        if paused:
+            self._mark(guard, "paused").touch()
+        else:
+            self._mark(guard, "paused").unlink(missing_ok=True)
+        self._note_decision()
+
+    def is_paused(self, guard: Guard) -> bool:
+        return self._mark(guard, "paused").exists()
+
+    def firings(self, guard: Guard) -> tuple[int, datetime | None]:
+        """How often it has fired, and when it last did."""
+        try:
+            status = self._mark(guard, "fired").stat()
+        except FileNotFoundError:
+            return 0, None
+        return status.st_size, datetime.fromtimestamp(status.st_mtime, UTC)
+
+    def is_news(self, standing: Standing) -> bool:
+        before = self._last_seen()
+        return (standing.waiting, standing.problems) != (before.waiting, before.problems)
+
+    def _entry(self, guard: Guard) -> Entry:
+        verb = "Stopped by" if guard.mode == "refuse" else "Warning from"
+        subject = f"{guard.kind} `{one_line(guard.pattern)}`"
+        return {
+            "kind": guard.kind,
+            "pattern": guard.pattern,
+            "needles": needles_of(guard.kind, guard.pattern),
+            "refuses": guard.mode == "refuse",
+            "message": f"{verb} this project's guard on the {subject}: {one_line(guard.reason)}",
+            "tally": str(self._mark(guard, "fired")),
+        }
+
+    def _contents(self) -> Contents:
+        file = Path(self._checkout.file)
+        try:
+            if file.stat().st_size > _MAX_FILE_BYTES:
+                return Contents(problems=[f"{GUARDS_FILE} is over {_MAX_FILE_BYTES:,} bytes"])
+            return read_guards(file.read_bytes().decode())
+        except FileNotFoundError:
+            return Contents()
+        except OSError as error:
+            return Contents(problems=[f"{GUARDS_FILE} cannot be read: {error.strerror}"])
+        except UnicodeError:
+            return Contents(problems=[f"{GUARDS_FILE} is not UTF-8 text"])
+
+    def _last_seen(self) -> Standing:
+        try:
+            return json.decode(self._seen.read_bytes(), type=Standing)
+        except (OSError, DecodeError, UnicodeError):
+            return Standing()
+
+    def _note_decision(self) -> None:
+        private_folder("guards")
+        replace_file(Path(decisions_path()), secrets.token_bytes(8), private=True)
+
+    def _mark(self, guard: Guard, suffix: str) -> Path:
+        return self._path(digest(guard.kind, guard.pattern), suffix)
+
+    def _path(self, name: str, suffix: str) -> Path:
+        return state_folder().joinpath(*self._parts, f"{name}.{suffix}")
+
+
+def compile_for_hook(
+    checkout: Checkout, report: Callable[[BaseException], None]
+) -> tuple[list[Entry], str]:
+    """The guards in force even if they cannot be saved, and any news for the person."""
+    stamp, guards = checkout.stamp(), Guards(checkout)
+    standing = guards.standing()
+    notice = standing.notice if guards.is_news(standing) else ""
+    if notice and standing.problems:
+        report(SaidonceError(f"{checkout.folder}: {standing.problems[0]}"))
+    try:
+        guards.compile(standing, stamp)
+    except OSError as error:
+        report(error)
+    return guards.entries(standing), notice
+
+
+def _content_of(guard: Guard) -> str:
+    return json.encode(["guard", guard.kind, guard.pattern, guard.reason, guard.mode]).decode()

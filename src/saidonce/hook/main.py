@@ -1,0 +1,87 @@
+"""`saidonce-hook AGENT`: one event on standard input, at most one JSON answer on standard output.
+
+The exit status is always 0. Agents read 2 as "deny", so a fault of ours would lock them out.
+"""
+
+from __future__ import annotations
+
+import sys
+
+from saidonce.agents import AGENTS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from saidonce.agents.hooks import Json
+
+_USAGE = f"usage: saidonce-hook {'|'.join(AGENTS)}, with the event's JSON on standard input"
+
+
+def main() -> int:
+    arguments = sys.argv[1:]
+    agent = next((word for word in arguments if word in AGENTS), "")
+    try:
+        if arguments in (["--help"], ["-h"]) or sys.stdin.isatty():
+            _write(1, _USAGE)
+            return 0
+        if arguments != [agent] or not agent:
+            _report_wrong_call(agent, _USAGE)
+        if agent and (answer := _answer(agent, _read_event())):
+            import json
+
+            _write(1, json.dumps(answer))
+    except BaseException as error:
+        _report(agent, error)
+    return 0
+
+
+def _answer(agent: str, event: Json) -> Json | None:
+    from saidonce.agents.hooks import hooks_of
+
+    hooks = hooks_of(agent)
+    if (call := hooks.pending_call(event)) is not None:
+        from saidonce.hook.pre_tool import answer_call
+
+        return answer_call(hooks, call, lambda error: _report(agent, error))
+    return None
+
+
+class _JsonSettings:
+    """What the C scanner asks of a decoder."""
+
+    strict = False
+    object_hook = object_pairs_hook = array_hook = None
+    parse_int = int
+    parse_float = parse_constant = float
+
+
+def _read_event() -> Json:
+    # This is the scanner behind `json.loads`. `json` itself imports `re`, which doubles the time.
+    from _json import make_scanner
+
+    text = sys.stdin.buffer.read().decode(errors="replace").lstrip("\ufeff \t\r\n")
+    event: Json = make_scanner(_JsonSettings)(text, 0)[0]  # type: ignore[arg-type]
+    return event
+
+
+def _report_wrong_call(agent: str, message: str) -> None:
+    from saidonce.core.errors import UsageError
+
+    _report(agent, UsageError(message))
+
+
+def _report(agent: str, error: BaseException) -> None:
+    try:
+        from saidonce.core.faults import cause_of, record_fault
+
+        try:
+            record_fault(agent, error)
+        finally:
+            _write(2, f"saidonce-hook: {cause_of(error)}. See `saidonce doctor`.")
+    except BaseException:  # Nowhere is left to say it.
+        return
+
+
+def _write(descriptor: int, line: str) -> None:
+    """Not through `sys.stdout`, where a closed pipe would change the exit status."""
+    with open(descriptor, "wb", closefd=False) as stream:
+        stream.write(line.encode(errors="replace") + b"\n")

@@ -1,0 +1,65 @@
+"""The answer to a tool call: nothing, a warning or a refusal."""
+
+from __future__ import annotations
+
+import os
+
+from saidonce.guards import compiled
+from saidonce.guards.prefilter import candidates, locations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from saidonce.agents.hooks import Hooks, Json
+    from saidonce.core.calls import Call
+
+    Report = Callable[[BaseException], None]
+
+
+def answer_call(hooks: Hooks, call: Call, report: Report) -> Json | None:
+    """`report` takes the faults that must not cost a real match its refusal."""
+    fired: list[compiled.Entry] = []
+    notices = []
+    for checkout in _checkouts(call):
+        guards = compiled.load(checkout)
+        if guards is None:
+            from saidonce.guards.state import compile_for_hook
+
+            guards, notice = compile_for_hook(checkout, report)
+            notices.append(notice)
+        if suspects := candidates(guards, call):
+            from saidonce.guards.matching import Inspection
+
+            inspection = Inspection(call, checkout.folder)
+            fired += [entry for entry in suspects if _fires(entry, inspection.matches, report)]
+    return _answer(hooks, fired, notices)
+
+
+def _checkouts(call: Call) -> list[compiled.Checkout]:
+    """A file is guarded by its own project, wherever the session happens to be."""
+    folders = [call.directory] if call.command else []
+    for write in call.writes:
+        folders += map(os.path.dirname, locations(write.path, call.directory))
+    if call.writes:
+        folders.append(call.directory)  # Its guards may name paths outside it.
+    found = filter(None, map(compiled.checkout_of, dict.fromkeys(folders)))
+    return list({checkout.folder: checkout for checkout in found}.values())
+
+
+def _fires(entry: compiled.Entry, matches: Callable[[str, str], bool], report: Report) -> bool:
+    matched = False
+    try:
+        if matched := matches(entry["kind"], entry["pattern"]):
+            compiled.count_firing(entry)
+    except Exception as error:
+        report(error)
+    return matched
+
+
+def _answer(hooks: Hooks, fired: list[compiled.Entry], notices: list[str]) -> Json | None:
+    message = "\n".join(dict.fromkeys(entry["message"] for entry in fired))
+    if any(entry["refuses"] for entry in fired):
+        return hooks.refusal(message)
+    to_person = "\n".join(filter(None, [message, *notices]))
+    return hooks.remark(message, to_person) if to_person else None

@@ -1,0 +1,111 @@
+"""A project's guards: which are in force, trusting and pausing them, and trying them out."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from saidonce.core.calls import Call
+from saidonce.core.errors import UsageError
+from saidonce.core.project import Project
+from saidonce.core.rules import Guard
+from saidonce.guards.compiled import GUARDS_FILE, Checkout, checkout_of
+from saidonce.guards.file import with_guard, without_guard
+from saidonce.guards.matching import Inspection
+from saidonce.guards.state import Guards
+
+__all__ = [
+    "GUARDS_FILE",
+    "Listed",
+    "Listing",
+    "activate",
+    "find_guard",
+    "guard_notice",
+    "guards_stopping",
+    "list_guards",
+    "set_paused",
+    "waiting_guards",
+    "with_guard",
+    "without_guard",
+]
+
+
+class Listed(Struct, kw_only=True):
+    number: int
+    guard: Guard
+    #: `held` is in force though the file has lost it, until that change is trusted or repaired.
+    status: Literal["active", "held", "paused", "waiting"]
+    fired: int
+    last_fired: datetime | None
+
+    @property
+    def in_force(self) -> bool:
+        return self.status in ("active", "held")
+
+
+class Listing(Struct, kw_only=True):
+    file: str
+    guards: list[Listed]
+    problems: list[str]
+
+
+def activate(project: Project, guards: Iterable[Guard] = ()) -> None:
+    """Trust these guards, and bring the hook up to date with the file."""
+    Guards(_checkout(project)).accept(guards)
+
+
+def waiting_guards(project: Project) -> list[Guard]:
+    return Guards(_checkout(project)).standing().waiting
+
+
+def guard_notice(project: Project) -> str:
+    """One line about guards that wait for trust or cannot be read; empty if there are none."""
+    return Guards(_checkout(project)).standing().notice
+
+
+def list_guards(project: Project) -> Listing:
+    checkout = _checkout(project)
+    guards = Guards(checkout)
+    standing = guards.standing()
+    listing = Listing(file=checkout.file, guards=[], problems=standing.problems)
+    for number, guard in enumerate(standing.trusted + standing.held + standing.waiting, start=1):
+        fired, last = guards.firings(guard)
+        listed = Listed(number=number, guard=guard, status="active", fired=fired, last_fired=last)
+        if guard in standing.waiting:
+            listed.status = "waiting"
+        elif guards.is_paused(guard):
+            listed.status = "paused"
+        elif guard in standing.held:
+            listed.status = "held"
+        listing.guards.append(listed)
+    return listing
+
+
+def find_guard(project: Project, name: str) -> Listed:
+    """By its number in the list, or by its pattern."""
+    guards = list_guards(project).guards
+    found = [each for each in guards if name == str(each.number)]
+    found = found or [each for each in guards if name == each.guard.pattern]
+    if len(found) != 1:
+        trouble = "Several guards are" if found else "No guard is"
+        raise UsageError(f"{trouble} called {name!r}. Give a number from `saidonce guard list`.")
+    return found[0]
+
+
+def set_paused(project: Project, guard: Guard, *, paused: bool) -> None:
+    """For this user alone: the file is not touched."""
+    Guards(_checkout(project)).set_paused(guard, paused=paused)
+
+
+def guards_stopping(project: Project, call: Call) -> list[Listed]:
+    """The guards that match a call, in force or not. Nothing is run, and no firing is counted."""
+    inspection = Inspection(call, _checkout(project).folder)
+    guards = list_guards(project).guards
+    return [each for each in guards if inspection.matches(each.guard.kind, each.guard.pattern)]
+
+
+def _checkout(project: Project) -> Checkout:
+    folder = str(project.checkout)
+    return checkout_of(folder) or Checkout(folder, str(Path(folder, GUARDS_FILE)))
