@@ -15,9 +15,9 @@ from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
+
 from saidonce.agents.discovery import identify
 from saidonce.agents.reading import read
-
 from saidonce.core.errors import ModelError
 from saidonce.core.proposals import Proposal
 from saidonce.core.settings import Limits
