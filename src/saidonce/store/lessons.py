@@ -1,0 +1,159 @@
+"""Lessons, and finding them by scope or by their words."""
+
+from collections.abc import Collection, Iterable, Sequence
+from datetime import datetime
+
+import msgspec
+from msgspec import Struct
+from sqlalchemy import ColumnElement, Connection, Select, distinct, exists, func, select
+
+from saidonce.core.lessons import Importance, Lesson, Scope
+from saidonce.store.lesson_tables import lesson_terms, lessons, occurrences
+from saidonce.store.owners import Owner
+from saidonce.store.sql import as_json, batches, upsert
+
+_TERM_LENGTH = 60
+_MOST_TERMS = 200
+
+
+class Teaching(Lesson, kw_only=True):
+    """A lesson with what a client may say about it."""
+
+    importance: Importance = "medium"
+    conditions: list[str] = msgspec.field(default_factory=list)
+    rationale: str = ""
+
+
+class StoredLesson(Teaching, kw_only=True):
+    """Worded as it was first taught, with its latest evidence."""
+
+    id: str
+    #: Where and when it was first taught.
+    project: str
+    run: str
+    time: datetime
+    occurrences: int = 0
+    #: The opposite was taught more recently.
+    contradicted: bool = False
+    #: The opposite holds in some project, so this one cannot hold in all.
+    disputed: bool = False
+
+
+class View(Struct, frozen=True, kw_only=True):
+    """Which lessons to list. None does not narrow."""
+
+    #: None: the run's lessons and all that travelled. `run`: the run's, whatever their scope.
+    scope: Scope | None = None
+    run: str | None = None
+    #: Leaves out what stays within other projects.
+    project: str | None = None
+    importance: Importance | None = None
+    contradicted: bool | None = None
+    travelled: bool | None = None
+    taught_by: datetime | None = None
+
+
+def save(connection: Connection, owner: Owner, lesson: StoredLesson) -> None:
+    row = {name: getattr(lesson, name) for name in ("id", "scope", "importance", "contradicted")}
+    row |= {"owner": owner.key, "tenant": owner.tenant, "user_id": owner.user}
+    upsert(connection, lessons, [row | {"time": lesson.time, "body": as_json(lesson)}])
+
+
+def index(connection: Connection, owner: Owner, lesson_id: str, terms: Iterable[str]) -> None:
+    connection.execute(lesson_terms.delete().where(lesson_terms.c.lesson == lesson_id))
+    rows = [{"owner": owner.key, "term": term, "lesson": lesson_id} for term in _indexed(terms)]
+    upsert(connection, lesson_terms, rows)
+
+
+def delete(connection: Connection, owner: Owner, lesson_id: str) -> None:
+    own = lessons.c.owner == owner.key
+    connection.execute(lessons.delete().where(own, lessons.c.id == lesson_id))
+
+
+def owner_of(connection: Connection, lesson_id: str) -> Owner | None:
+    query = select(lessons.c.tenant, lessons.c.user_id).where(lessons.c.id == lesson_id)
+    row = connection.execute(query).first()
+    return Owner(*row) if row else None
+
+
+def with_ids(connection: Connection, owner: Owner, ids: Collection[str]) -> list[StoredLesson]:
+    return [
+        lesson
+        for batch in batches(sorted(ids))
+        for lesson in _read(connection, _own(owner).where(lessons.c.id.in_(batch)))
+    ]
+
+
+def listed(
+    connection: Connection, owner: Owner, view: View, limit: int | None = None, offset: int = 0
+) -> list[StoredLesson]:
+    """Newest first."""
+    query = _own(owner).where(*_within(owner, view)).order_by(lessons.c.time.desc(), lessons.c.id)
+    return _read(connection, query.limit(limit).offset(offset))
+
+
+def count(connection: Connection, owner: Owner, view: View) -> int:
+    query = select(func.count()).where(lessons.c.owner == owner.key, *_within(owner, view))
+    return connection.scalar(query) or 0
+
+
+def sharing_terms(
+    connection: Connection, owner: Owner, terms: Iterable[str], limit: int, view: View | None = None
+) -> list[StoredLesson]:
+    """The lessons that have most of these terms, oldest first."""
+    shared = (
+        select(lesson_terms.c.lesson, func.count().label("terms"))
+        .where(lesson_terms.c.owner == owner.key, lesson_terms.c.term.in_(_indexed(terms)))
+        .group_by(lesson_terms.c.lesson)
+        .subquery()
+    )
+    query = select(lessons.c.body).join_from(shared, lessons, lessons.c.id == shared.c.lesson)
+    query = query.where(*_within(owner, view or View()))
+    found = _read(connection, query.order_by(shared.c.terms.desc(), lessons.c.time).limit(limit))
+    return sorted(found, key=lambda lesson: (lesson.time, lesson.id))
+
+
+def in_several_projects(connection: Connection, owner: Owner, least: int) -> list[StoredLesson]:
+    spread = (
+        select(occurrences.c.lesson)
+        .where(occurrences.c.owner == owner.key)
+        .group_by(occurrences.c.lesson)
+        .having(func.count(distinct(occurrences.c.project)) >= least)
+    )
+    return _read(connection, _own(owner).where(lessons.c.id.in_(spread)))
+
+
+def _own(owner: Owner) -> Select[str]:
+    return select(lessons.c.body).where(lessons.c.owner == owner.key)
+
+
+def _read(connection: Connection, query: Select[str]) -> list[StoredLesson]:
+    decode = msgspec.json.Decoder(StoredLesson).decode
+    return [decode(body) for body in connection.scalars(query)]
+
+
+def _within(owner: Owner, view: View) -> list[ColumnElement[bool]]:
+    travelled = lessons.c.scope != "run"
+    conditions: list[ColumnElement[bool]] = []
+    if view.run is not None and view.scope in (None, "run"):
+        in_run = occurrences.c.owner == owner.key, occurrences.c.run == view.run
+        taught = lessons.c.id.in_(select(occurrences.c.lesson).where(*in_run))
+        conditions.append(taught if view.scope else taught | travelled)
+    elif view.scope:
+        conditions.append(lessons.c.scope == view.scope)
+    if view.project is not None:
+        here = occurrences.c.lesson == lessons.c.id, occurrences.c.project == view.project
+        conditions.append(exists().where(*here) | (lessons.c.scope == "global"))
+    if view.importance:
+        conditions.append(lessons.c.importance == view.importance)
+    if view.contradicted is not None:
+        conditions.append(lessons.c.contradicted == view.contradicted)
+    if view.travelled is not None:
+        conditions.append(travelled if view.travelled else ~travelled)
+    if view.taught_by:
+        conditions.append(lessons.c.time <= view.taught_by)
+    return conditions
+
+
+def _indexed(terms: Iterable[str]) -> Sequence[str]:
+    return sorted({term[:_TERM_LENGTH] for term in terms})[:_MOST_TERMS]

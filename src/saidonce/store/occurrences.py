@@ -1,0 +1,96 @@
+"""Each time that a lesson was taught, and the turns that need no further reading."""
+
+from collections.abc import Collection, Iterable
+from datetime import datetime
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+from sqlalchemy import Connection, select
+
+from saidonce.store.lesson_tables import occurrences, settled_turns
+from saidonce.store.lessons import Teaching
+from saidonce.store.owners import Owner
+from saidonce.store.sql import as_json, batches, upsert
+
+Origin = Literal["offline", "model", "given"]
+
+
+class Occurrence(Struct, kw_only=True):
+    lesson: str = ""
+    #: The same for every copy of what taught it, which is why a copy counts once.
+    turn: str
+    project: str
+    run: str
+    time: datetime
+    #: When it was stored, which orders those of one moment.
+    stored: datetime
+    origin: Origin
+    #: Its scope is the one that a client asked for, and its evidence is of this turn alone.
+    teaching: Teaching
+
+    @property
+    def order(self) -> tuple[datetime, datetime]:
+        return self.time, self.stored
+
+
+def add(connection: Connection, owner: Owner, found: Iterable[Occurrence]) -> None:
+    rows = [
+        {name: getattr(occurrence, name) for name in ("lesson", "turn", "project", "run")}
+        | {"owner": owner.key, "weighed": False, "body": as_json(occurrence)}
+        for occurrence in found
+    ]
+    upsert(connection, occurrences, rows, replace=False)
+
+
+def remove(connection: Connection, found: Iterable[Occurrence]) -> None:
+    for occurrence in found:
+        same = occurrences.c.lesson == occurrence.lesson, occurrences.c.turn == occurrence.turn
+        connection.execute(occurrences.delete().where(*same))
+
+
+def find(
+    connection: Connection,
+    owner: Owner,
+    *,
+    lesson: str | None = None,
+    project: str | None = None,
+    run: str | None = None,
+    turns: Collection[str] | None = None,
+) -> list[Occurrence]:
+    """Oldest first."""
+    wanted = {"owner": owner.key, "lesson": lesson, "project": project, "run": run}
+    query = select(occurrences.c.body).where(
+        *(occurrences.c[name] == value for name, value in wanted.items() if value is not None)
+    )
+    queries = [query]
+    if turns is not None:
+        queries = [query.where(occurrences.c.turn.in_(batch)) for batch in batches(list(turns))]
+    decode = msgspec.json.Decoder(Occurrence).decode
+    found = [decode(body) for part in queries for body in connection.scalars(part)]
+    return sorted(found, key=lambda occurrence: occurrence.order)
+
+
+def weigh(connection: Connection, owner: Owner, run: str) -> set[str]:
+    """Mark a run's occurrences as weighed. Returns the lessons that had a new one."""
+    new = occurrences.c.owner == owner.key, occurrences.c.run == run, ~occurrences.c.weighed
+    update = occurrences.update().where(*new).values(weighed=True)
+    return set(connection.scalars(update.returning(occurrences.c.lesson)))
+
+
+def cited_turns(connection: Connection, owner: Owner) -> set[str]:
+    query = select(occurrences.c.turn).where(occurrences.c.owner == owner.key)
+    return set(connection.scalars(query))
+
+
+def settle(connection: Connection, owner: Owner, turns: Iterable[str]) -> None:
+    upsert(connection, settled_turns, [{"owner": owner.key, "turn": turn} for turn in set(turns)])
+
+
+def settled_among(connection: Connection, owner: Owner, turns: Collection[str]) -> set[str]:
+    query = select(settled_turns.c.turn).where(settled_turns.c.owner == owner.key)
+    return {
+        turn
+        for batch in batches(list(turns))
+        for turn in connection.scalars(query.where(settled_turns.c.turn.in_(batch)))
+    }

@@ -1,0 +1,26 @@
+"""Whose data a row is."""
+
+from msgspec import Struct
+from sqlalchemy import Connection, func, select
+
+from saidonce.core.text import digest
+
+
+class Owner(Struct, frozen=True):
+    """One user of one tenant of the service. The person at this machine is the empty one."""
+
+    tenant: str = ""
+    user: str = ""
+
+    @property
+    def key(self) -> str:
+        return digest(self.tenant, self.user)
+
+
+LOCAL = Owner()
+
+
+def lock(connection: Connection, owner: Owner) -> None:
+    """Make the owner's other writers wait for this transaction, as SQLite does by itself."""
+    if connection.dialect.name == "postgresql":
+        connection.execute(select(func.pg_advisory_xact_lock(int(owner.key[:15], 16))))

@@ -1,0 +1,112 @@
+"""From turns to the occurrences of lessons, through the offline proposer or a model."""
+
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from saidonce.core.clock import now
+from saidonce.core.lessons import Lesson, LessonType
+from saidonce.core.proposals import Proposal
+from saidonce.core.text import one_line
+from saidonce.core.transcripts import Kind, Turn
+from saidonce.signals.redaction import redact
+from saidonce.store.lessons import Teaching
+from saidonce.store.occurrences import Occurrence, Origin
+from saidonce.workflows.workspace import Workspace
+
+if TYPE_CHECKING:
+    from saidonce.models.protocol import Model
+
+_TYPE_OF_KIND: dict[Kind, LessonType] = {
+    "problem": "failure",
+    "approval": "success",
+    "none": "observation",
+}
+
+
+class Extracted(msgspec.Struct, kw_only=True):
+    occurrences: list[Occurrence] = []
+    #: The ids of the turns that a model has answered for.
+    read: list[str] = []
+    warnings: list[str] = []
+
+
+def extract_offline(turns: Sequence[Turn]) -> Extracted:
+    from saidonce.proposals.offline import lessons_in
+
+    runs = groupby(sorted(turns, key=lambda turn: turn.session), key=lambda turn: turn.session)
+    found = [as_teaching(lesson) for _, run in runs for lesson in lessons_in(list(run))]
+    return Extracted(occurrences=_occurrences(found, turns, "offline"))
+
+
+def extract_with(
+    workspace: Workspace, model: "Model", turns: Sequence[Turn], known: Iterable[str]
+) -> Extracted:
+    from saidonce.proposals.brief import Subject
+    from saidonce.workflows.asking import ask
+
+    # As rules of the file, known lessons would be passed over, and it is their return that counts.
+    notes = [f"If a message teaches this again, add it in these words: {text}" for text in known]
+    answer = ask(workspace, model, Subject(name="lessons.md", notes=notes), turns)
+    kinds = {turn.id: turn.kind for turn in turns}
+    found = [
+        _from_proposal(proposal, kinds[proposal.evidence[0].turn])
+        for proposal in answer.proposals
+        if proposal.text and proposal.evidence
+    ]
+    dropped = [
+        f"Dropped {count} of the model's edits: {why}." for why, count in answer.dropped.items()
+    ]
+    return Extracted(
+        occurrences=_occurrences(found, turns, "model"),
+        read=[turn.id for turn in answer.read],
+        warnings=answer.warnings + dropped,
+    )
+
+
+def as_teaching(lesson: Lesson) -> Teaching:
+    """Fit to store: on one line, and without secrets."""
+    teaching = Teaching(**msgspec.structs.asdict(lesson))
+    for name in ("text", "category", "trigger", "rationale"):
+        setattr(teaching, name, _clean(getattr(teaching, name)))
+    teaching.conditions = [_clean(condition) for condition in teaching.conditions]
+    return teaching
+
+
+def _clean(text: str) -> str:
+    return redact(one_line(redact(text)))  # Removing a hidden character may join up a secret.
+
+
+def _from_proposal(proposal: Proposal, kind: Kind) -> Teaching:
+    return as_teaching(
+        Teaching(
+            text=proposal.text,
+            type=_TYPE_OF_KIND.get(kind, "preference"),
+            category=proposal.section,
+            trigger=proposal.trigger,
+            confidence=proposal.confidence,
+            evidence=proposal.evidence,
+            rationale=proposal.reason,
+        )
+    )
+
+
+def _occurrences(
+    found: Sequence[Teaching], turns: Sequence[Turn], origin: Origin
+) -> list[Occurrence]:
+    by_id = {turn.id: turn for turn in turns}
+    cited = [(by_id[quote.turn], each, quote) for each in found for quote in each.evidence]
+    return [
+        Occurrence(
+            turn=turn.id,
+            project=turn.project,
+            run=turn.session,
+            time=turn.time,
+            stored=now(),
+            origin=origin,
+            teaching=msgspec.structs.replace(teaching, evidence=[quote], scope="run"),
+        )
+        for turn, teaching, quote in sorted(cited, key=lambda entry: entry[0].position)
+    ]

@@ -1,0 +1,184 @@
+"""The lessons engine, which the command line, the worker, MCP and the service all use."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from saidonce.core.clock import now
+from saidonce.core.errors import UsageError
+from saidonce.core.lessons import Lesson, Scope
+from saidonce.core.text import digest, normalised
+from saidonce.core.transcripts import Turn
+from saidonce.store import lessons, occurrences
+from saidonce.store.lessons import StoredLesson, View
+from saidonce.store.occurrences import Occurrence
+from saidonce.store.owners import LOCAL, Owner
+from saidonce.workflows.lesson_book import LessonBook
+from saidonce.workflows.lesson_extraction import as_teaching, extract_offline, extract_with
+from saidonce.workflows.workspace import Workspace
+
+if TYPE_CHECKING:
+    from saidonce.models.protocol import Model
+
+MAX_LESSON = 4_000
+_MOST_KNOWN = 40
+
+
+class Banked(Struct, kw_only=True):
+    #: How many lessons are new, and not repeats of stored ones.
+    new: int = 0
+    #: The lessons that this call found or was given.
+    lessons: list[StoredLesson] = []
+    warnings: list[str] = []
+
+
+class Widened(Struct, kw_only=True):
+    #: All of the run's lessons, newest first.
+    lessons: list[StoredLesson]
+    #: The scope that each widened lesson had before, by its id.
+    left: dict[str, Scope]
+
+
+def bank(
+    workspace: Workspace,
+    turns: Sequence[Turn],
+    *,
+    model: "Model | None" = None,
+    owner: Owner = LOCAL,
+) -> Banked:
+    """Store what redacted, detected turns teach, each under its own project and session.
+
+    Nothing widens. A turn counts once however often it is banked, and a model reads it once.
+    """
+    with workspace.store.reading() as connection:
+        settled = occurrences.settled_among(connection, owner, [turn.id for turn in turns])
+        known = lessons.listed(connection, owner, View(), _MOST_KNOWN) if model else []
+    if not (unread := [turn for turn in turns if turn.id not in settled]):
+        return Banked()
+    if model:
+        found = extract_with(workspace, model, unread, [lesson.text for lesson in known])
+    else:
+        found = extract_offline(unread)
+    if not found.occurrences and not found.read:
+        return Banked(warnings=found.warnings)
+    with _book(workspace, owner) as book:
+        banked = _bank_extracted(book, found.occurrences)
+        occurrences.settle(book.connection, owner, found.read)
+    banked.warnings = found.warnings
+    return banked
+
+
+def remember(
+    workspace: Workspace,
+    given: Sequence[Lesson],
+    *,
+    project: str,
+    run: str,
+    owner: Owner = LOCAL,
+    turn: str = "",
+    time: datetime | None = None,
+) -> Banked:
+    """Store lessons as they are stated, at the scope that each asks for.
+
+    `turn` names the occasion. Without one, the same words count once in a run.
+    """
+    teachings = [as_teaching(lesson) for lesson in given]
+    if not all(0 < len(teaching.text) <= MAX_LESSON for teaching in teachings):
+        raise UsageError(f"A lesson needs a text of at most {MAX_LESSON:,} characters.")
+    with _book(workspace, owner) as book:
+        return _added(
+            book,
+            [
+                Occurrence(
+                    turn=turn or digest(project, run, normalised(teaching.text)),
+                    project=project,
+                    run=run,
+                    time=time or now(),
+                    stored=now(),
+                    origin="given",
+                    teaching=teaching,
+                )
+                for teaching in teachings
+            ],
+        )
+
+
+def widen(workspace: Workspace, run: str, *, owner: Owner = LOCAL) -> Widened:
+    """The explicit half of a reflect, after `bank`. On an unchanged run it changes nothing."""
+    with _book(workspace, owner) as book:
+        left = book.widen(run)
+        own = lessons.listed(book.connection, owner, View(scope="run", run=run))
+    return Widened(lessons=own, left=left)
+
+
+def delete_lesson(workspace: Workspace, lesson_id: str, *, owner: Owner = LOCAL) -> bool:
+    """The turns that taught it will not teach it again; new ones may."""
+    with _book(workspace, owner) as book:
+        return bool(_erased(book, occurrences.find(book.connection, owner, lesson=lesson_id)))
+
+
+def erase_lessons(
+    workspace: Workspace,
+    *,
+    project: str | None = None,
+    run: str | None = None,
+    turns: Collection[str] | None = None,
+    matching: str = "",
+    owner: Owner = LOCAL,
+) -> int:
+    """Erase the occurrences that meet every filter given, and count the lessons that go with them.
+
+    A lesson that was also taught elsewhere stays, in the words and at the scope that the rest give.
+    """
+    with _book(workspace, owner) as book:
+        found = occurrences.find(book.connection, owner, project=project, run=run, turns=turns)
+        return _erased(book, [each for each in found if _mentions(each, matching)])
+
+
+def cited_turns(workspace: Workspace) -> set[str]:
+    with workspace.store.reading() as connection:
+        return occurrences.cited_turns(connection, LOCAL)
+
+
+@contextmanager
+def _book(workspace: Workspace, owner: Owner) -> Iterator[LessonBook]:
+    with workspace.store.writing() as connection:
+        yield LessonBook(connection, owner, workspace.settings.scopes)
+
+
+def _bank_extracted(book: LessonBook, found: list[Occurrence]) -> Banked:
+    """A model's reading of a turn replaces the offline one; any other second reading is dropped."""
+    turns = {each.turn for each in found}
+    earlier = occurrences.find(book.connection, book.owner, turns=turns)
+    settled = occurrences.settled_among(book.connection, book.owner, turns)
+    cited = {each.turn for each in earlier}
+    fresh = [
+        each
+        for each in found
+        if each.turn not in settled and (each.origin == "model" or each.turn not in cited)
+    ]
+    banked = _added(book, fresh)
+    reread, kept = {each.turn for each in fresh}, {(each.lesson, each.turn) for each in fresh}
+    offline = [each for each in earlier if each.origin == "offline" and each.turn in reread]
+    book.remove([each for each in offline if (each.lesson, each.turn) not in kept])
+    return banked
+
+
+def _added(book: LessonBook, found: list[Occurrence]) -> Banked:
+    taught, new = book.add(found)
+    return Banked(new=new, lessons=lessons.with_ids(book.connection, book.owner, taught))
+
+
+def _erased(book: LessonBook, found: list[Occurrence]) -> int:
+    occurrences.settle(book.connection, book.owner, (each.turn for each in found))
+    return book.remove(found)
+
+
+def _mentions(occurrence: Occurrence, words: str) -> bool:
+    said = occurrence.teaching
+    parts = [said.text, said.category, said.trigger, said.rationale, *said.conditions]
+    parts += [evidence.quote for evidence in said.evidence]
+    return any(words.casefold() in part.casefold() for part in parts)
