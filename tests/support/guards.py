@@ -8,7 +8,7 @@ from saidonce.core.project import Project
 from saidonce.core.rules import Guard
 from saidonce.guards.matching import Inspection
 from saidonce.guards.needles import needles_of
-from saidonce.guards.prefilter import candidates
+from saidonce.guards.prefilter import Prefilter
 from saidonce.workflows.guards import GUARDS_FILE, activate, with_guard
 
 HOOK = [sys.executable, "-c", "import sys; from saidonce.hook.main import main; sys.exit(main())"]
@@ -20,7 +20,7 @@ def stops(kind, pattern, command="", writes=(), directory=None):
     call = Call(str(directory or Path.cwd()), command, tuple(writes))
     matched = Inspection(call, str(Path.cwd())).matches(kind, pattern)
     if matched:
-        assert candidates([{"kind": kind, "needles": needles_of(kind, pattern)}], call)
+        assert Prefilter(call).may_match(kind, needles_of(kind, pattern))
     return matched
 
 

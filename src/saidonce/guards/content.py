@@ -1,27 +1,26 @@
 """Content guards: a regular expression, searched for in the text that a write adds."""
 
 import os
-import time
 from collections import Counter
 
 import regex
 
 from saidonce.core.calls import Write
 from saidonce.core.errors import SaidonceError
+from saidonce.guards.deadline import Deadline
 
 #: The most that one pattern may take over one call.
-SECONDS = 0.25
+_SECONDS = 0.25
 _MAX_FILE_BYTES = 5_000_000
 
 
 def adds_match(pattern: str, writes: list[Write]) -> bool:
     """Whether a write leaves more of some matching text than it found."""
     compiled = regex.compile(pattern, regex.MULTILINE)
-    deadline = time.process_time() + SECONDS
+    deadline = Deadline(_SECONDS)
 
     def found_in(text: str) -> Counter[str]:
-        left = max(deadline - time.process_time(), 0.001)
-        matches = compiled.finditer(text.replace("\r\n", "\n"), timeout=left)
+        matches = compiled.finditer(text.replace("\r\n", "\n"), timeout=max(deadline.left, 0.001))
         return Counter(match[0] for match in matches)
 
     try:

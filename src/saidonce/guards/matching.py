@@ -4,6 +4,7 @@ import os
 from functools import cached_property, lru_cache
 
 from saidonce.core.calls import Call, Write
+from saidonce.core.errors import SaidonceError
 from saidonce.guards.arguments import Arguments, read_arguments
 from saidonce.guards.commands import CommandPattern
 from saidonce.guards.compiled import GUARDS_FILE
@@ -36,10 +37,20 @@ class Inspection:
 
         return adds_match(pattern, list(filter(self._adds_to_project, self._writes)))
 
-    @cached_property
+    @property
     def _invocations(self) -> list[Invocation]:
-        call = self._call
-        return invocations(call.command, os.path.realpath(call.directory)) if call.command else []
+        if isinstance(self._parse, SaidonceError):
+            raise self._parse
+        return self._parse
+
+    @cached_property
+    def _parse(self) -> list[Invocation] | SaidonceError:
+        """A failure is remembered too, or each guard would wait for it again."""
+        command, directory = self._call.command, self._call.directory
+        try:
+            return invocations(command, os.path.realpath(directory)) if command else []
+        except SaidonceError as error:
+            return error
 
     @cached_property
     def _commands(self) -> list[Arguments]:

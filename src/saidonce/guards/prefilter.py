@@ -10,7 +10,7 @@ import os
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from saidonce.core.calls import Call
-    from saidonce.guards.compiled import Entry, Needles
+    from saidonce.guards.compiled import Needles
 
 #: What the shell may drop from a word. No needle holds any of these.
 QUOTING = "\"'\\$"
@@ -25,24 +25,39 @@ _ENDS_A_WORD = str.maketrans(dict.fromkeys(";&|()<\t\n", " "))
 _MOVES = {"cd", "pushd", "env", "sudo"}
 
 
-def candidates(entries: list[Entry], call: Call) -> list[Entry]:
-    if "$'" in call.command and "\\" in call.command:  # $'\x6e' can spell anything.
-        return entries
-    joined = call.command.replace("\r\n", "\n").replace("\\\n", "")
-    command = fold(joined.translate(_UNQUOTE))
-    if "\\" in joined:  # It may also part words, in a Windows path or in text that is printed.
-        parted = joined.replace("\\n", " ").replace("\\t", " ")
-        command += fold(f" {parted} {joined}".replace("\\", " ").translate(_UNQUOTE))
-    paths = [place for write in call.writes for place in locations(write.path, call.directory)]
-    targets = _shell_targets(call, command) if command else []
-    added = fold("\n".join(write.new for write in call.writes))
-    spaced = f" {command.translate(_SEPARATE)} " if command else ""
-    haystacks = {
-        "command": spaced,
-        "path": None if targets is None else fold("\n".join(paths + targets)),
-        "content": added if targets == [] else added + command,
-    }
-    return [entry for entry in entries if _holds(haystacks[entry["kind"]], entry["needles"])]
+class Prefilter:
+    def __init__(self, call: Call) -> None:
+        self._call = call
+        self._command = _unquoted(call.command)
+        self._haystacks: dict[str, str | None] = {}
+
+    def may_match(self, kind: str, needles: Needles) -> bool:
+        if kind not in self._haystacks:
+            self._haystacks[kind] = self._haystack(kind)
+        haystack = self._haystacks[kind]
+        if not haystack:
+            return haystack is None
+        for group in needles:  # Generators would take most of the time here.
+            for needle in group:
+                if needle in haystack:
+                    break
+            else:
+                return False
+        return True
+
+    def _haystack(self, kind: str) -> str | None:
+        """The text that a match would leave its needles in; None if only a parse can tell."""
+        call, command = self._call, self._command
+        if "\\" in call.command.partition("$'")[2]:  # $'\x6e' can spell anything.
+            return None
+        if kind == "command":
+            return command and f" {command.translate(_SEPARATE)} "
+        targets = _shell_targets(call, command)
+        if kind == "content":
+            added = fold("\n".join(write.new for write in call.writes))
+            return added if targets == [] else added + command
+        paths = [place for write in call.writes for place in locations(write.path, call.directory)]
+        return None if targets is None else fold("\n".join(paths + targets))
 
 
 def fold(text: str) -> str:
@@ -56,16 +71,12 @@ def locations(path: str, directory: str) -> list[str]:
     return [os.path.normpath(spelled), os.path.realpath(spelled)]
 
 
-def _holds(haystack: str | None, needles: Needles) -> bool:
-    if not haystack:
-        return haystack is None
-    for group in needles:  # Generators would take most of the time here.
-        for needle in group:
-            if needle in haystack:
-                break
-        else:
-            return False
-    return True
+def _unquoted(command: str) -> str:
+    joined = command.replace("\r\n", "\n").replace("\\\n", "")
+    if "\\" in joined:  # It may also part words, in a Windows path or in text that is printed.
+        printed = joined.replace("\\n", " ").replace("\\t", " ")
+        joined += f" {printed} {joined}".replace("\\", " ")
+    return fold(joined.translate(_UNQUOTE))
 
 
 def _shell_targets(call: Call, unquoted: str) -> list[str] | None:

@@ -10,10 +10,12 @@ from tree_sitter import Node
 
 from saidonce.core.errors import SaidonceError
 from saidonce.guards.arguments import program_name, read_arguments
+from saidonce.guards.deadline import Deadline
 from saidonce.guards.syntax import SUBSTITUTIONS, Script, redirects_of
 from saidonce.guards.wrappers import inner_commands, inner_script
 
-MAX_CHARACTERS = 200_000
+_MAX_CHARACTERS = 1_000_000
+_SECONDS = 2
 _MAX_NESTING = 8
 # Only a whole path segment is filled in, which keeps the prefilter's literals whole.
 _VARIABLE = re.compile(r"(?<![^/])\$(?:(\w+)|\{(\w+)\})(?![^/])")
@@ -63,9 +65,9 @@ class Invocation(NamedTuple):
 
 def invocations(command: str, directory: str) -> list[Invocation]:
     """A wrapper and the command that it wraps are both listed."""
-    if len(command) > MAX_CHARACTERS:
-        raise SaidonceError(f"a command of over {MAX_CHARACTERS:,} characters was not checked")
-    return list(_Walk(command, 0).run(Scope(directory)))
+    if len(command) > _MAX_CHARACTERS:
+        raise SaidonceError(f"a command of over {_MAX_CHARACTERS:,} characters was not checked")
+    return list(_Walk(command, 0, Deadline(_SECONDS)).run(Scope(directory)))
 
 
 class _Step(NamedTuple):
@@ -76,19 +78,25 @@ class _Step(NamedTuple):
 
 
 class _Walk:
-    def __init__(self, text: str, nesting: int) -> None:
-        self._script = Script(text)
+    def __init__(self, text: str, nesting: int, deadline: Deadline) -> None:
+        self._script = Script(text, deadline)
+        self._deadline = deadline
         self._nesting = nesting
         self._last_printed = ""
 
     def run(self, scope: Scope) -> Iterator[Invocation]:
         steps = [_Step(self._script.root, scope, [])]  # A long chain is too deep for recursion.
         while steps:
+            self._check_time()
             step = steps.pop()
             if _is_broken_heredoc(step.node):
                 return  # From here on, a heredoc's text cannot be told from commands.
             yield from self._visit(step)
             steps += reversed(list(_children(step)))
+
+    def _check_time(self) -> None:
+        if self._deadline.left <= 0:
+            raise SaidonceError("a command took too long to parse and was not checked")
 
     def _visit(self, step: _Step) -> Iterator[Invocation]:
         node, scope = step.node, step.scope
@@ -114,6 +122,7 @@ class _Walk:
         yield from self._run(Invocation(last, copy.copy(step.scope), given, outputs), step.scope)
 
     def _run(self, outer: Invocation, scope: Scope, depth: int = 0) -> Iterator[Invocation]:
+        self._check_time()
         yield outer
         self._last_printed = outer.printed
         if not outer.words or max(depth, self._nesting) > _MAX_NESTING:
@@ -121,7 +130,7 @@ class _Walk:
         if outer.words[0] in ("cd", "pushd", "popd"):
             scope.directory = _destination(outer.words, scope)
         if script := inner_script(outer.words, outer.given):
-            yield from _Walk(script, self._nesting + 1).run(copy.copy(outer.scope))
+            yield from _Walk(script, self._nesting + 1, self._deadline).run(copy.copy(outer.scope))
         for words, directory in inner_commands(outer.words):
             place = outer.scope.moved_to(directory) if directory else outer.scope
             yield from self._run(outer._replace(words=words, scope=place), scope, depth + 1)
@@ -138,6 +147,8 @@ def _children(step: _Step) -> Iterator[_Step]:
     if node.type in ("subshell", *SUBSTITUTIONS):
         scope = copy.copy(scope)
     children, piped = node.children, False
+    own = redirects_of(node) if node.type == "redirected_statement" else []
+    step = step._replace(redirects=step.redirects + own)
     for child in children:
         if child.is_named and child.child_count:
             redirects = _inherited(step, child, is_last=child is children[-1])
@@ -149,8 +160,6 @@ def _inherited(step: _Step, child: Node, *, is_last: bool) -> list[Node]:
     """The redirections that reach a child. The grammar hangs `a && b > f` on the whole list."""
     if step.node.type == "command" or child.type.endswith("_redirect"):
         return []
-    if step.node.type == "redirected_statement":
-        return step.redirects + redirects_of(step.node)
     return step.redirects if is_last or step.node.type not in ("list", "pipeline") else []
 
 

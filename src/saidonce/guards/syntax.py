@@ -4,18 +4,25 @@ from collections.abc import Iterator
 from functools import cache
 
 import tree_sitter_bash
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Language, Node, Parser, Point
 
+from saidonce.guards.deadline import Deadline
 from saidonce.guards.words import UNKNOWN, unquoted
 
 SUBSTITUTIONS = ("command_substitution", "process_substitution")
+_CHUNK = 4096
 _OUTPUT_OPERATORS = {">": False, ">|": False, "&>": False, ">&": False, ">>": True, "&>>": True}
 
 
 class Script:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, deadline: Deadline) -> None:
+        """Past the deadline the parser is told that the text has ended."""
         self._source = text.replace("\r\n", "\n").encode(errors="replace") + b"\n"
-        self.root = Parser(_bash()).parse(self._source).root_node
+
+        def read(start: int, _point: Point) -> bytes:
+            return self._source[start : start + _CHUNK] if deadline.left > 0 else b""
+
+        self.root = Parser(_bash()).parse(read).root_node
 
     def text(self, node: Node) -> str:
         return self._between(node.start_byte, node.end_byte)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from saidonce.guards import compiled
-from saidonce.guards.prefilter import candidates, locations
+from saidonce.guards.prefilter import Prefilter, locations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 def answer_call(hooks: Hooks, call: Call, report: Report) -> Json | None:
     """`report` takes the faults that must not cost a real match its refusal."""
     fired: list[compiled.Entry] = []
-    notices = []
+    notices, prefilter = [], Prefilter(call)
     for checkout in _checkouts(call):
         guards = compiled.load(checkout)
         if guards is None:
@@ -28,7 +28,8 @@ def answer_call(hooks: Hooks, call: Call, report: Report) -> Json | None:
 
             guards, notice = compile_for_hook(checkout, report)
             notices.append(notice)
-        if suspects := candidates(guards, call):
+        suspects = [each for each in guards if prefilter.may_match(each["kind"], each["needles"])]
+        if suspects:
             from saidonce.guards.matching import Inspection
 
             inspection = Inspection(call, checkout.folder)

@@ -1,7 +1,8 @@
 """A project's guards: which are in force, trusting and pausing them, and trying them out."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
@@ -10,10 +11,13 @@ from msgspec import Struct
 from saidonce.core.calls import Call
 from saidonce.core.errors import UsageError
 from saidonce.core.project import Project
+from saidonce.core.proposals import Proposal
 from saidonce.core.rules import Guard
+from saidonce.core.transcripts import ToolCall, Turn
 from saidonce.guards.compiled import GUARDS_FILE, Checkout, checkout_of
 from saidonce.guards.file import with_guard, without_guard
 from saidonce.guards.matching import Inspection
+from saidonce.guards.proposing import Proposer
 from saidonce.guards.state import Guards
 
 __all__ = [
@@ -23,6 +27,7 @@ __all__ = [
     "activate",
     "find_guard",
     "guard_notice",
+    "guard_proposals",
     "guards_stopping",
     "list_guards",
     "set_paused",
@@ -104,6 +109,26 @@ def guards_stopping(project: Project, call: Call) -> list[Listed]:
     inspection = Inspection(call, _checkout(project).folder)
     guards = list_guards(project).guards
     return [each for each in guards if inspection.matches(each.guard.kind, each.guard.pattern)]
+
+
+def guard_proposals(
+    project: Project,
+    rules: Sequence[str],
+    turns: Sequence[Turn],
+    calls: Callable[[bool], list[ToolCall]],
+    suggested: Sequence[Proposal],
+    learned: Sequence[Proposal] = (),
+) -> tuple[list[Proposal], dict[str, int]]:
+    """A model's `suggested` guards and those for broken `rules`, and what was dropped, by reason.
+
+    `calls` is asked only if a guard needs a backtest, and is told whether content is needed.
+    `learned` are applied proposals: a rule counts as broken only after its own evidence.
+    """
+    present = [each.guard for each in list_guards(project).guards]
+    proposer = Proposer(project, turns, cache(calls))
+    proposals = proposer.checked(suggested, present)
+    present += [proposal.guard for proposal in proposals if proposal.guard]
+    return proposals + proposer.from_rules(rules, present, learned), dict(proposer.dropped)
 
 
 def _checkout(project: Project) -> Checkout:
