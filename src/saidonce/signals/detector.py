@@ -1,27 +1,78 @@
-"""Tells corrections, problem reports, preferences and approvals from other turns."""
+"""Tells corrections, problem reports, preferences and approvals from other turns.
+
+Five linear scores over `features` decide. `python -m training.train` makes their weights.
+"""
 
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from saidonce.core.transcripts import Kind, Turn
-from saidonce.signals.features import features_of
+from saidonce.signals.features import LARGEST_BATCH, features_of
 
-VERSION = "1"
-_KINDS: tuple[Kind, ...] = ("correction", "problem", "preference", "approval", "none")
+#: Changes with the weights, so that stored turns are classified again. Training writes it.
+VERSION = "d288cf4f787e"
+WEIGHTS_FILE = Path(__file__).with_name("detector.npz")
+#: Weights are stored as whole multiples of this.
+WEIGHT_UNIT = 1 / 64
+
+
+class Weights(NamedTuple):
+    """One column for each score: friction, correction, problem, preference and approval."""
+
+    slots: NDArray[np.int16]
+    biases: NDArray[np.float64]
+    #: The chance of friction from which a turn counts as friction.
+    threshold: float
 
 
 def classify(turns: Sequence[Turn]) -> list[tuple[Kind, float]]:
-    """Each turn's kind and how likely it is; for `none`, how likely friction is."""
-    if not turns:
-        return []
-    weights = np.load(Path(__file__).with_name("detector.npz"))["weights"].astype(float)
+    """Each turn's kind, and how likely it is. For friction and `none`, how likely friction is."""
+    return classify_with(_shipped_weights(), turns)
+
+
+def classify_with(weights: Weights, turns: Sequence[Turn]) -> list[tuple[Kind, float]]:
+    return [
+        _verdict(weights.threshold, *chances)
+        for start in range(0, len(turns), LARGEST_BATCH)
+        for chances in chances_of(weights, turns[start : start + LARGEST_BATCH]).tolist()
+    ]
+
+
+def chances_of(weights: Weights, turns: Sequence[Turn]) -> NDArray[np.float64]:
+    """For each turn of one batch, a chance for each score."""
     rows, slots, values = features_of(turns)
-    odds = np.exp([np.bincount(rows, head[slots] * values) + head[-1] for head in weights])
-    results: list[tuple[Kind, float]] = []
-    for chances in (odds / odds.sum(axis=0)).T.tolist():
-        friction = chances[0] + chances[1]
-        kind = _KINDS[chances.index(max(chances[:2] if friction > 0.4 else chances[2:]))]
-        results.append((kind, friction if kind in ("none", *_KINDS[:2]) else max(chances[2:])))
-    return results
+    columns = weights.slots.take(slots, axis=0).T
+    sums = [np.bincount(rows, column * values) for column in columns]
+    scores = np.column_stack(sums) * WEIGHT_UNIT + weights.biases
+    # Two estimates of friction, as one class and as either of two, beat each alone.
+    scores[:, 0] = (scores[:, 0] + np.logaddexp(scores[:, 1], scores[:, 2])) / 2
+    chances: NDArray[np.float64] = np.round(1 / (1 + np.exp(-scores)), 4)
+    return chances
+
+
+def _verdict(
+    threshold: float,
+    friction: float,
+    correction: float,
+    problem: float,
+    preference: float,
+    approval: float,
+) -> tuple[Kind, float]:
+    if friction >= threshold:
+        return "correction" if correction >= problem else "problem", friction
+    if preference >= 0.5:
+        return "preference", preference
+    if approval >= 0.5:
+        return "approval", approval
+    return "none", friction
+
+
+@cache
+def _shipped_weights() -> Weights:
+    with np.load(WEIGHTS_FILE) as stored:
+        return Weights(stored["slots"], stored["biases"], float(stored["threshold"]))

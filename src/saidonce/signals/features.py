@@ -1,5 +1,6 @@
-"""What the detector sees of a turn."""
+"""What the detector sees of a turn, the same in training and in use. Retrain after a change."""
 
+import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -7,32 +8,102 @@ import numpy as np
 from numpy.typing import NDArray
 
 from saidonce.core.transcripts import Turn
-from saidonce.signals.ngrams import Indices, extend, scramble, tokenise
+from saidonce.signals.cues import MOST_GROUPS, Cues, find_cues
+from saidonce.signals.ngrams import Hashes, Indices, Tokens, followed_by, scramble, tokenise
 
-BITS = 16
+_HASH_BITS = 18
+#: Hashed n-grams take the first slots; cue groups and circumstances have their own after them.
+HASHED_SLOTS = 1 << _HASH_BITS
+SLOTS = HASHED_SLOTS + 5 * MOST_GROUPS
+#: A batch's rows and slots share 32 bits.
+LARGEST_BATCH = 512
+
+_HEAD, _TAIL, _BEFORE, _AFTER = 320, 120, 100, 240  # In characters.
+_OPENING = 12  # In tokens. People react first, and then go on to what they want next.
+_LENGTHS = (15, 40, 100, 300, 1000)
+_EDITING_TOOLS = ("edit", "write", "multiedit", "apply_patch", "replace", "search_replace")
 
 
 class Features(NamedTuple):
+    """The entries of a sparse matrix with one row for each turn."""
+
     rows: Indices
     slots: Indices
     values: NDArray[np.float64]
 
 
 def features_of(turns: Sequence[Turn]) -> Features:
-    parts = [
-        _block([turn.text[:400] for turn in turns], 1, 1.0),
-        _block([turn.text[:30] for turn in turns], 2, 0.5),
-        _block([turn.said_before[-200:] for turn in turns], 3, 0.5),
-        _block(["stop" if turn.interrupted else "go" for turn in turns], 4, 0.3),
+    """For 1 to `LARGEST_BATCH` turns. The numbers here say how much each part may count."""
+    text = tokenise([_head_and_tail(turn.text) for turn in turns])
+    before = tokenise([turn.said_before[-_BEFORE:] for turn in turns])
+    after = tokenise([turn.said_after[:_AFTER] for turn in turns])
+    cues = find_cues(text)
+    early = text.places.take(cues.starts) < _OPENING
+    facts = [
+        _groups(text, cues) * 0.3,
+        _groups(text, Cues(cues.starts[early], cues.groups[early])) * 0.4,
+        _groups(before, find_cues(before)) * 0.15,
+        _groups(after, find_cues(after)) * 0.4,
+        np.array([_circumstances(turn) for turn in turns]) * 0.5,
     ]
-    return Features(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+    parts = [_message_grams(text), _answer_grams(after), _named(np.hstack(facts))]
+    return Features(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _block(texts: list[str], salt: int, weight: float) -> Features:
-    words, stems, rows = tokenise(texts)
-    inside = rows[1:] == rows[:-1]
-    hashes = np.concatenate([words, stems + 1, extend(words, words)[inside]])
-    owners = np.concatenate([rows, rows, rows[1:][inside]])
-    keys = np.unique(owners << BITS | scramble(hashes + np.uint32(salt * 7919)) >> (32 - BITS))
-    owners = keys >> BITS
-    return Features(owners, keys & ((1 << BITS) - 1), weight / np.sqrt(np.bincount(owners))[owners])
+def _head_and_tail(text: str) -> str:
+    """What surrounds a long paste says more than the paste."""
+    text = text.strip().replace("\r\n", "\n")
+    if len(text) > _HEAD + _TAIL:
+        text = f"{text[:_HEAD]}\n{text[-_TAIL:]}"
+    return unicodedata.normalize("NFKC", text)
+
+
+def _circumstances(turn: Turn) -> tuple[bool, ...]:
+    length = len(turn.text)
+    return (
+        turn.interrupted or bool(turn.refused),
+        turn.position == 0,
+        not turn.said_before,
+        not turn.said_after,
+        not turn.did_before,
+        any(call[:14].lower().startswith(_EDITING_TOOLS) for call in turn.did_before),
+        turn.said_before.endswith(("?", "？")),
+        turn.text.rstrip().endswith(("?", "？")),
+        *[length > limit for limit in _LENGTHS],
+    )
+
+
+def _message_grams(tokens: Tokens) -> Features:
+    words, stems, rows, places = tokens
+    seconds = np.flatnonzero(places)
+    pairs = followed_by(words.take(seconds - 1), words.take(seconds))
+    early = np.flatnonzero(places < _OPENING)
+    hashes = np.concatenate([words, stems + np.uint32(1), pairs, words.take(early) + np.uint32(2)])
+    return _hashed(hashes, np.concatenate([rows, rows, rows.take(seconds), rows.take(early)]), 3.3)
+
+
+def _answer_grams(tokens: Tokens) -> Features:
+    return _hashed(tokens.words + np.uint32(3), tokens.rows, 2.5)
+
+
+def _hashed(hashes: Hashes, rows: Indices, weight: float) -> Features:
+    """Each n-gram counts once, and for less in a longer text."""
+    keys = scramble(hashes) >> np.uint32(32 - _HASH_BITS)
+    keys |= rows.astype(np.uint32) << np.uint32(_HASH_BITS)
+    keys.sort()
+    distinct = keys[np.append(True, keys[1:] != keys[:-1])].astype(np.intp)
+    rows = distinct >> _HASH_BITS
+    values = weight / np.sqrt(np.bincount(rows) + 5)
+    return Features(rows, distinct & (HASHED_SLOTS - 1), values.take(rows))
+
+
+def _groups(tokens: Tokens, cues: Cues) -> NDArray[np.uint8]:
+    """For each text, whether it holds each group."""
+    held = np.zeros(tokens.rows[-1] + 1, "<u8")
+    np.bitwise_or.at(held, tokens.rows.take(cues.starts), cues.groups)
+    return np.unpackbits(held.view(np.uint8), bitorder="little").reshape(-1, MOST_GROUPS)
+
+
+def _named(facts: NDArray[np.float64]) -> Features:
+    rows, columns = np.nonzero(facts > 0)
+    return Features(rows, columns + HASHED_SLOTS, facts[rows, columns])

@@ -1,0 +1,1 @@
+"""Trains and measures the detector. Not part of the installed package."""

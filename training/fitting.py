@@ -1,0 +1,113 @@
+"""Fits the detector's weights, and its threshold, to examples."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import precision_recall_curve
+from sklearn.model_selection import GroupKFold
+
+from saidonce.core.transcripts import FRICTION
+from saidonce.signals.detector import WEIGHT_UNIT, Weights, classify_with
+from saidonce.signals.features import HASHED_SLOTS, LARGEST_BATCH, SLOTS, features_of
+from training.corpus import Example
+
+#: How much a written example counts, and a corpus turn's copy without the agent's answer.
+_WRITTEN, _UNANSWERED = 0.2, 0.25
+#: A repository with more turns than this counts for less than its size: it is one person's voice.
+_FAIR_SHARE = 150
+_THRESHOLD_FOLDS = 5
+_NEVER = 2.0
+
+
+class _Table(NamedTuple):
+    features: sparse.csr_matrix
+    labels: np.ndarray
+    importance: np.ndarray
+
+
+def fit(corpus: Sequence[Example], written: Sequence[Example]) -> Weights:
+    """The threshold is chosen on each of these repositories while it is left out."""
+    held, chances = [], []
+    for seen, unseen in folds(corpus, _THRESHOLD_FOLDS):
+        weights = _fit_scores(seen, written)._replace(threshold=0.0)
+        held += unseen
+        chances += [chance for _, chance in classify_with(weights, [e.turn for e in unseen])]
+    return _fit_scores(corpus, written)._replace(threshold=_best_threshold(held, chances))
+
+
+def folds(corpus: Sequence[Example], count: int) -> Iterator[tuple[list[Example], list[Example]]]:
+    """Splits in which no repository is on both sides."""
+    for seen, unseen in GroupKFold(count).split(corpus, groups=[e.source for e in corpus]):
+        yield [corpus[index] for index in seen], [corpus[index] for index in unseen]
+
+
+def _best_threshold(examples: Sequence[Example], chances: Sequence[float]) -> float:
+    truth = [example.label in FRICTION for example in examples]
+    precision, recall, _ = precision_recall_curve(truth, chances, sample_weight=_shares(examples))
+    # For calibrated chances the best threshold is half the best F1, which is steadier than its place.
+    return round(float(np.max(precision * recall / (precision + recall + 1e-9))), 3)
+
+
+def _fit_scores(corpus: Sequence[Example], written: Sequence[Example]) -> Weights:
+    unanswered = [replace(e, turn=replace(e.turn, said_after="")) for e in corpus]
+    examples = [*corpus, *unanswered, *written]
+    shares = _shares(corpus)
+    importance = [shares * (1 - _UNANSWERED), shares * _UNANSWERED, [_WRITTEN] * len(written)]
+    features = _matrix(examples)
+    kept = _common_slots(features, np.array([example.source for example in examples]))
+    labels = np.array([example.label for example in examples])
+    table = _Table(features[:, kept], labels, np.concatenate(importance))
+    calm = _Table(*(column[~np.isin(labels, FRICTION)] for column in table))
+    scores = [
+        _fit_score(table, FRICTION),
+        _fit_score(table, ["correction"]),
+        _fit_score(table, ["problem"]),
+        _fit_score(calm, ["preference"]),
+        _fit_score(calm, ["approval"]),
+    ]
+    slots = np.zeros((SLOTS, len(scores)), np.int16)
+    slots[kept] = np.round(np.column_stack([weights for weights, _ in scores]) / WEIGHT_UNIT)
+    return Weights(slots, np.round([bias for _, bias in scores], 2), _NEVER)
+
+
+def _fit_score(table: _Table, kinds: Sequence[str]) -> tuple[np.ndarray, float]:
+    """Logistic regression that holds a feature back less, the more it tells by itself."""
+    truth = np.isin(table.labels, kinds)
+    present = (table.features > 0).T
+    inside, outside = table.importance * truth, table.importance * ~truth
+    prior = inside.sum() / outside.sum()
+    evidence = np.log((present @ inside / prior + 1) / (present @ outside + 1))
+    # Signs against count for less: a complaint is often followed by an ordinary request.
+    scale = 0.3 + 0.6 * np.maximum(evidence, -0.4 * evidence)
+    model = LogisticRegression(
+        solver="liblinear", dual=True, intercept_scaling=3, tol=0.01, max_iter=2000, random_state=0
+    )
+    model.fit(table.features @ sparse.diags(scale), truth, table.importance)
+    return model.coef_[0] * scale, model.intercept_[0]
+
+
+def _common_slots(features: sparse.csr_matrix, sources: np.ndarray) -> np.ndarray:
+    """An n-gram that only one repository uses gets no weight, so its names and voice stay out."""
+    uses = {source: features[sources == source].getnnz(axis=0) > 0 for source in set(sources)}
+    common = uses.pop("", False) | (np.sum(list(uses.values()), axis=0) >= 2)
+    common[HASHED_SLOTS:] = True
+    return np.flatnonzero(common)
+
+
+def _shares(corpus: Sequence[Example]) -> np.ndarray:
+    sizes = Counter(example.source for example in corpus)
+    return np.sqrt([min(1, _FAIR_SHARE / sizes[example.source]) for example in corpus])
+
+
+def _matrix(examples: Sequence[Example]) -> sparse.csr_matrix:
+    blocks = []
+    for start in range(0, len(examples), LARGEST_BATCH):
+        turns = [example.turn for example in examples[start : start + LARGEST_BATCH]]
+        rows, slots, values = features_of(turns)
+        blocks.append(sparse.csr_matrix((values, (rows, slots)), (len(turns), SLOTS)))
+    return sparse.vstack(blocks, format="csr")

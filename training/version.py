@@ -1,0 +1,10 @@
+"""The detector's version is a digest of its data, so that neither changes without the other."""
+
+from pathlib import Path
+
+from saidonce.core.text import digest
+
+
+def version_of(weights_file: Path) -> str:
+    cues = weights_file.with_name("cues.txt").read_text(encoding="utf-8")
+    return digest(weights_file.read_bytes().hex(), cues)[:12]
