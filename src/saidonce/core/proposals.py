@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from saidonce.core.lessons import Evidence
 from saidonce.core.rules import Guard, Layout
+from saidonce.core.text import count_of
 
 Action = Literal["add", "strengthen", "merge", "remove", "guard"]
 #: `passed` was not chosen and may return with new evidence; `declined` never returns.
@@ -50,6 +51,10 @@ class Usage(Struct, frozen=True, kw_only=True):
     def tokens(self) -> int:
         return self.input_tokens + self.output_tokens
 
+    def __str__(self) -> str:
+        cost = "price unknown" if self.cost is None else f"${self.cost:.2f}"
+        return f"{count_of(self.tokens, 'token')} in {count_of(self.calls, 'call')}, {cost}"
+
     def __add__(self, other: "Usage") -> "Usage":
         costs = [usage.cost for usage in (self, other) if usage.cost is not None]
         return Usage(
@@ -74,6 +79,8 @@ class Findings(Struct, kw_only=True):
     summary: str = ""
     proposals: list[Proposal] = []
     applied: list[int] = []
+    #: Whose sessions it read, most used first.
+    agents: list[str] = []
     sessions: int = 0
     turns: int = 0
     #: Input that was not read, counted by reason.

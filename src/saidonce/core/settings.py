@@ -69,7 +69,7 @@ class Limits(_Table, frozen=True, kw_only=True):
     run_cost: Dollars = 2.0
     day_cost: Dollars = 5.0
     #: The size of one brief; a larger window is split.
-    brief_tokens: Annotated[int, Meta(ge=2_000)] = 60_000
+    brief_tokens: Annotated[int, Meta(ge=4_000)] = 60_000
     call_seconds: Positive = 300
 
 

@@ -26,7 +26,7 @@ def upsert(
     key = table.primary_key.columns.keys()
     changed = {name: insert.excluded[name] for name in rows[0] if name not in key}
     if replace and changed:
-        connection.execute(insert.on_conflict_do_update(key, set_=changed), rows)
+        connection.execute(insert.on_conflict_do_update(index_elements=key, set_=changed), rows)
     else:
         connection.execute(insert.on_conflict_do_nothing(), rows)
 

@@ -12,6 +12,8 @@ from saidonce.core.transcripts import Session, ToolCall, Turn
 from saidonce.store import tables
 from saidonce.store.sql import as_json, batches, upsert
 
+FORGOTTEN = "forgotten turns"
+
 
 class Bookmark(Struct, kw_only=True):
     """How far one transcript has been read."""
@@ -58,7 +60,11 @@ def bookmarks(connection: Connection, keys: Sequence[str]) -> dict[str, Bookmark
 
 def save(connection: Connection, digests: Sequence[Digest]) -> None:
     _clear_replaced(connection, [found for found in digests if not found.resumed])
-    erased = forgotten_ids(connection)
+    erased = set(connection.scalars(select(tables.forgotten.c.id)))
+    for found in digests:
+        again = sum(turn.id in erased for entry in found.sessions for turn in entry.turns)
+        if again and not found.resumed:
+            found.bookmark.skipped[FORGOTTEN] = again
     read = [(found.bookmark.key, entry) for found in digests for entry in found.sessions]
     sessions, turns, calls = [], [], []
     for transcript, entry in read:
@@ -77,10 +83,6 @@ def save(connection: Connection, digests: Sequence[Digest]) -> None:
     if calls:
         connection.execute(tables.calls.insert(), calls)
     upsert(connection, tables.transcripts, [_bookmark_row(found.bookmark) for found in digests])
-
-
-def forgotten_ids(connection: Connection) -> set[str]:
-    return set(connection.scalars(select(tables.forgotten.c.id)))
 
 
 def _clear_replaced(connection: Connection, digests: Sequence[Digest]) -> None:

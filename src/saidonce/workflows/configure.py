@@ -1,10 +1,12 @@
 """Changing settings, with the files' comments and order kept."""
 
+import re
 import tomllib
 from collections.abc import Mapping, MutableMapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
+import msgspec
 import tomlkit
 
 from saidonce.core.config import (
@@ -19,6 +21,7 @@ from saidonce.core.errors import SettingsError, UsageError
 from saidonce.core.files import replace_file
 from saidonce.core.home import private_folder
 from saidonce.core.project import Project
+from saidonce.core.settings import Settings
 from saidonce.core.trust import accept, is_trusted
 from saidonce.documents.storage import locked
 
@@ -46,6 +49,13 @@ def change_settings(
     if layer == "team" and (not before or is_trusted(project, before)):
         accept(project, [read_settings(path)])
     return path
+
+
+def shown(settings: Settings) -> dict[str, Any]:
+    """Every setting in force, without the database's password."""
+    database = re.sub(r"(://[^:/]*:).*(?=@)|(password=)[^&]*", r"\1\2***", settings.database)
+    table: dict[str, Any] = msgspec.to_builtins(settings)
+    return table | {"database": database}
 
 
 def split_key(key: Key) -> tuple[str, ...]:

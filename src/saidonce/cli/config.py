@@ -1,0 +1,129 @@
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+import msgspec
+
+from saidonce.cli import options
+from saidonce.cli.output import print_json, say, short_path, warn
+from saidonce.core.config import load_config, team_file, user_file
+from saidonce.core.errors import UsageError
+from saidonce.core.files import replace_file
+from saidonce.core.home import private_folder
+from saidonce.core.project import Project
+from saidonce.workflows.configure import Layer, change_settings, parse_value, shown, split_key
+from saidonce.workflows.exclusion import set_excluded
+
+user_option = click.option("--user", is_flag=True, help="For all your projects.")
+team_option = click.option("--team", is_flag=True, help="In the project's shared saidonce.toml.")
+folder_argument = click.argument("folder", required=False, type=click.Path(path_type=Path))
+
+
+@click.group("config", invoke_without_command=True)
+@options.json_option
+@click.pass_context
+def command(context: click.Context, as_json: bool) -> None:
+    """Show and change settings and targets.
+
+    A change is yours alone and for this project, unless you add --user or --team.
+    """
+    if context.invoked_subcommand:
+        return
+    project = Project.at(".")
+    config = load_config(project)
+    settings, files = shown(config.settings), {"user": user_file(), "team": team_file(project)}
+    if as_json:
+        print_json({"settings": settings, "files": files, "inert": config.inert})
+        return
+    say((f"# From {short_path(files['user'])} and {short_path(files['team'])}", "dim"))
+    for key, value in _flattened(settings):
+        say((key, "cyan"), f" = {_written(value)}")
+    if config.inert:
+        warn(f"saidonce.toml: {', '.join(config.inert)} ignored until `saidonce trust`.")
+
+
+@command.command("get")
+@click.argument("key")
+def get_value(key: str) -> None:
+    """Print one setting, as JSON."""
+    value: Any = shown(load_config(Project.at(".")).settings)
+    for part in split_key(key):
+        if not isinstance(value, dict) or part not in value:
+            raise UsageError(f"There is no setting {key}. `saidonce config` lists them.")
+        value = value[part]
+    print_json(value)
+
+
+@command.command("set")
+@click.argument("key")
+@click.argument("value")
+@user_option
+@team_option
+def set_value(key: str, value: str, user: bool, team: bool) -> None:
+    """Change a setting. VALUE is TOML; plain text needs no quotes."""
+    file = change_settings(Project.at("."), {key: parse_value(value)}, _layer(user, team))
+    say(f"Set {key} in {short_path(file)}.")
+
+
+@command.command("unset")
+@click.argument("key")
+@user_option
+@team_option
+def unset_value(key: str, user: bool, team: bool) -> None:
+    """Return a setting to its default, or remove a target."""
+    file = change_settings(Project.at("."), {key: None}, _layer(user, team))
+    say(f"{key} is not set in {short_path(file)}.")
+
+
+@command.command("edit")
+@team_option
+def edit_file(team: bool) -> None:
+    """Open the settings in your editor, and check them afterwards."""
+    project = Project.at(".")
+    file = team_file(project) if team else private_folder() / user_file().name
+    if not file.exists():
+        replace_file(file, b"", private=not team)
+    click.edit(filename=str(file))
+    if load_config(project).inert:
+        warn("The changed saidonce.toml takes full effect after `saidonce trust`.")
+
+
+@command.command("exclude")
+@folder_argument
+def exclude(folder: Path | None) -> None:
+    """Never read this project, or any under FOLDER."""
+    workspace = options.open_workspace()
+    folder = folder or workspace.project.root
+    set_excluded(workspace, folder, excluded=True)
+    say(f"{folder} is excluded. To erase what is already stored: saidonce forget --project FOLDER")
+
+
+@command.command("include")
+@folder_argument
+def include(folder: Path | None) -> None:
+    """Reverse an exclusion."""
+    workspace = options.open_workspace()
+    folder = folder or workspace.project.root
+    if covering := set_excluded(workspace, folder, excluded=False):
+        say(f"{folder} is still excluded, as part of {covering[0]}.")
+    else:
+        say(f"{folder} is not excluded.")
+
+
+def _layer(user: bool, team: bool) -> Layer:
+    if user and team:
+        raise UsageError("--user and --team do not go together.")
+    return "user" if user else "team" if team else "project"
+
+
+def _flattened(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, object]]:
+    for name, value in table.items():
+        if isinstance(value, dict) and value:
+            yield from _flattened(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value
+
+
+def _written(value: object) -> str:
+    return "(not set)" if value is None else msgspec.json.encode(value).decode()

@@ -1,0 +1,46 @@
+import shlex
+import tempfile
+from pathlib import Path
+
+import click
+
+from saidonce.cli.output import say
+from saidonce.workflows.demo import Demo
+
+
+@click.command("demo")
+def command() -> None:
+    """See the whole loop on invented transcripts, in a scratch folder.
+
+    None of your own sessions, settings or files is read or changed.
+    """
+    with tempfile.TemporaryDirectory(prefix="saidonce-demo-", ignore_cleanup_errors=True) as home:
+        demo = Demo(Path(home))
+        demo.set_up()
+        _step(demo, "1. In three invented sessions, a person corrected their agent.", "reflect")
+        _step(demo, "2. They pick two rules.", "review", "1", "3")
+        demo.break_the_rule()
+        _step(demo, "3. In a later session the agent breaks one: it runs npm install.", "reflect")
+        _step(demo, "4. They approve the guard.", "review", "1")
+        _title("5. The agent tries again, and its hook asks saidonce first.")
+        for attempt in ("cd web && npm install left-pad", "pnpm add left-pad"):
+            reason = demo.hook_answer(attempt)
+            say((f"agent: {attempt}", "bold"))
+            say((f"Refused. {reason}", "red") if reason else ("Allowed.", "green"), indent=4)
+        _step(demo, "6. Any change can be taken back.", "undo")
+        if demo.has_git:
+            _title("7. Each change was one commit.")
+            demo.run(["git", "--no-pager", "log", "--oneline", "--no-decorate"])
+    say()
+    say("Now try it in a project of your own: ", ("saidonce reflect", "bold"))
+
+
+def _step(demo: Demo, title: str, *arguments: str) -> None:
+    _title(title)
+    say((f"$ saidonce {shlex.join(arguments)}", "bold"))
+    demo.saidonce(*arguments)
+
+
+def _title(title: str) -> None:
+    say()
+    say((title, "bold magenta"))

@@ -1,0 +1,112 @@
+"""The `saidonce` command: finds a sub-command when it is needed, and turns failures into exits."""
+
+import os
+import sys
+from importlib import import_module
+
+import click
+
+from saidonce import __version__
+from saidonce.core.errors import SaidonceError, UsageError
+from saidonce.core.text import printable
+
+#: Each name is a module of this package with a `command`. Listing them loads none.
+COMMANDS = {
+    "Every day": {
+        "reflect": "Propose rules from what you keep telling your agents.",
+        "review": "Apply, reword or decline the proposals that wait.",
+        "add": "Add a rule that you state yourself.",
+        "undo": "Take back a reflection, or one rule.",
+        "demo": "See the whole loop on invented transcripts.",
+    },
+    "Keep the rules working": {
+        "guard": "Stop a mistake with code, where a rule gets ignored.",
+        "stats": "Show whether corrections fall, and each rule's record.",
+        "tidy": "Make a long rules file shorter.",
+        "refine": "Improve a skill from its signals.",
+    },
+    "Run by itself": {
+        "install": "Add hooks and /reflect to your agents.",
+        "uninstall": "Remove them again.",
+        "doctor": "Check that it all works, and say how to fix it.",
+        "schedule": "Reflect daily or weekly.",
+        "nudge": "Say in one line whether anything is worth a look.",
+    },
+    "Look inside": {
+        "scan": "List the corrections and other signals in your sessions.",
+        "history": "List past reflections.",
+        "lessons": "List banked lessons and how far each reaches.",
+        "backfill": "Fill in the statistics of older days.",
+    },
+    "Connect": {
+        "import": "Bring in what an older reflect tool has.",
+        "mcp": "Serve lessons and review to an agent over MCP.",
+        "serve": "Run the HTTP service for apps and teams.",
+        "keys": "Manage the service's keys.",
+    },
+    "Settings and privacy": {
+        "config": "Show and change settings and targets.",
+        "trust": "Accept this project's shared settings and guards.",
+        "forget": "Erase what is stored.",
+    },
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for group in COMMANDS.values() for name in group]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        module = "import_" if cmd_name == "import" else cmd_name
+        command: click.Command = import_module(f"saidonce.cli.{module}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, group in COMMANDS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(9), summary) for name, summary in group.items()])
+
+
+@click.group("saidonce", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="saidonce")
+def saidonce() -> None:
+    """Correct your coding agent once. Start with `saidonce reflect` in a project."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="replace")
+    try:
+        saidonce.main(arguments, prog_name="saidonce")
+    except SaidonceError as error:
+        _fail(str(error), 2 if isinstance(error, UsageError) else 1)
+    except OSError as error:
+        _fail(f"{os.fsdecode(error.filename or 'System')}: {error.strerror or error}.", 1)
+    except UnicodeEncodeError:
+        _fail("An argument or a file's name is not valid text.", 2)
+    except Exception as error:
+        _fail(f"This is a bug in saidonce ({type(error).__name__}). {_logged()}", 1)
+
+
+def _fail(message: str, status: int) -> None:
+    click.echo(f"Error: {printable(message)}", err=True)
+    sys.exit(status)
+
+
+def _logged() -> str:
+    import traceback
+
+    from saidonce.core.files import replace_file
+    from saidonce.core.home import private_folder
+    from saidonce.signals.redaction import redact
+
+    details = redact(traceback.format_exc())
+    try:
+        log = private_folder() / "last-error.log"
+        replace_file(log, details.encode(errors="replace"), private=True)
+    except OSError:
+        return details
+    return f"The details are in {log}."

@@ -1,0 +1,80 @@
+"""Options that several commands share."""
+
+import functools
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, get_args
+
+import click
+
+from saidonce.cli.output import note, progress
+from saidonce.core.proposals import Audience
+from saidonce.core.rules import Layout
+from saidonce.core.selection import Selection
+from saidonce.workflows.workspace import Workspace
+
+_MOST_WORKERS = 8
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+yes_option = click.option("--yes", "-y", is_flag=True, help="Approve without being asked.")
+apply_option = click.option(
+    "--apply", "answer", metavar='all|none|"1 3"', help="Answer the preview without being asked."
+)
+commit_option = click.option(
+    "--commit/--no-commit",
+    default=None,
+    help="Whether to commit the change; see `commit` in config.",
+)
+model_option = click.option(
+    "--model",
+    default="",
+    metavar="MODEL",
+    help="offline, an agent (claude-code:haiku), an API model (openai:NAME) or cmd:COMMAND.",
+)
+layout_option = click.option(
+    "--layout",
+    type=click.Choice(get_args(Layout), case_sensitive=False),
+    help="How lessons sit in the file. Told from its content by default.",
+)
+audience_option = click.option(
+    "--to",
+    "audience",
+    type=click.Choice(get_args(Audience), case_sensitive=False),
+    help="Write to the team's file, your own for this project, or your own for all.",
+)
+
+_SELECTION = (
+    click.option(
+        "--from",
+        "paths",
+        multiple=True,
+        type=click.Path(path_type=Path),
+        help="Read this transcript, or folder of them, in place of the project's. Repeatable.",
+    ),
+    click.option("--all-projects", is_flag=True, help="Every project's sessions."),
+    click.option("--days", type=click.IntRange(1), metavar="N", help="Only the last N days."),
+    click.option(
+        "--sessions", type=click.IntRange(1), metavar="N", help="Only the last N sessions."
+    ),
+    click.option("--run", metavar="ID", help="Only this session; the start of its id will do."),
+)
+
+
+def selection_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives the command one `selection` for the flags that choose sessions."""
+
+    @functools.wraps(command)
+    def with_selection(**options: Any) -> None:
+        chosen = {name: options.pop(name) for name in Selection.__struct_fields__}
+        command(selection=Selection(**chosen), **options)
+
+    for option in reversed(_SELECTION):
+        option(with_selection)
+    return with_selection
+
+
+def open_workspace() -> Workspace:
+    """The working directory's project, with progress and notices on standard error."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return Workspace(progress=progress, notify=note, workers=min(cores or 1, _MOST_WORKERS))

@@ -1,0 +1,125 @@
+"""Writing to a person or to a program. Whatever is shown stays text: no markup, no escapes."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+import msgspec
+
+from saidonce.core.text import printable
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+#: Plain text, or text with a Rich style.
+Part = str | tuple[str, str]
+
+_LONG_JOB_BYTES = 50_000_000
+
+
+def console(*, stderr: bool = False) -> "Console":
+    from rich.console import Console
+
+    return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+
+
+def say(*parts: Part, indent: int = 0, stderr: bool = False) -> None:
+    """One paragraph. It is wrapped for a terminal, and left whole for a pipe."""
+    styled = [(printable(p), "") if isinstance(p, str) else (printable(p[0]), p[1]) for p in parts]
+    if not (sys.stderr if stderr else sys.stdout).isatty():
+        for line in "".join(text for text, _ in styled).split("\n"):
+            click.echo(f"{' ' * indent}{line}".rstrip(), err=stderr)
+        return
+    from rich.text import Text
+
+    terminal = console(stderr=stderr)
+    for wrapped in Text.assemble(*styled).wrap(terminal, max(terminal.width - indent, 20)):
+        wrapped.rstrip()
+        terminal.print(Text(" " * indent) + wrapped, soft_wrap=True)
+
+
+def note(message: str) -> None:
+    say((message, "dim"), stderr=True)
+
+
+def warn(message: str) -> None:
+    say(("Note: ", "yellow"), message, stderr=True)
+
+
+def print_json(document: object) -> None:
+    click.echo(msgspec.json.encode(document, enc_hook=os.fspath))
+
+
+def show_table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=None, pad_edge=False, header_style="bold")
+    for heading in headings:
+        table.add_column(heading, overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(printable(str(cell))) for cell in row))
+    terminal = console()
+    if not terminal.is_terminal:
+        terminal.width = 1_000
+    with terminal.capture() as captured:
+        terminal.print(table)
+    for line in captured.get().splitlines():
+        click.echo(line.rstrip())
+
+
+def show_counts(title: str, counts: Mapping[str, int]) -> None:
+    if counts:
+        listed = "; ".join(f"{reason}: {number:,}" for reason, number in counts.items())
+        say((f"{title}: {listed}", "dim"))
+
+
+def show_diff(diff: str) -> None:
+    for line in diff.rstrip("\n").split("\n"):
+        heading = line.startswith(("+++", "---", "@@"))
+        say((line, "dim" if heading else {"+": "green", "-": "red"}.get(line[:1], "")))
+
+
+def short_path(path: str | Path) -> str:
+    """From here if it is inside, else from the home folder."""
+    for base, prefix in ((Path.cwd(), ""), (Path.home(), "~")):
+        if Path(path).is_relative_to(base):
+            return str(prefix / Path(path).relative_to(base))
+    return str(path)
+
+
+def at_terminal() -> bool:
+    return bool(sys.stdin) and sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def confirmed(question: str, *, yes: bool) -> bool:
+    """`--yes` is an approval. With neither it nor a terminal, the call is wrong."""
+    if yes:
+        return True
+    if not at_terminal():
+        raise click.UsageError("Nothing was changed. There is no terminal to ask at: add --yes.")
+    return click.confirm(question, err=True)
+
+
+@contextmanager
+def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
+    """For a long job: a bar at a terminal, else a line for each quarter."""
+    if total < _LONG_JOB_BYTES:
+        yield lambda _done: None
+    elif sys.stderr.isatty():
+        with click.progressbar(length=total, label=label, file=sys.stderr) as bar:
+            yield bar.update
+    else:
+        done = 0
+
+        def advance(more: int) -> None:
+            nonlocal done
+            before, done = done, done + more
+            if 4 * done // total > 4 * before // total:
+                click.echo(f"{label}: {done / total:.0%} of {total / 1e6:,.0f} MB", err=True)
+
+        yield advance

@@ -1,0 +1,133 @@
+"""Showing proposals, and what a decision changed."""
+
+from pathlib import Path
+
+from saidonce.cli.output import say, short_path, show_counts, show_diff, warn
+from saidonce.core.lessons import Evidence
+from saidonce.core.proposals import HIGH_CONFIDENCE, Findings, Proposal
+from saidonce.core.text import count_of, one_line, shorten
+from saidonce.workflows import review
+from saidonce.workflows.landing import FileChange
+from saidonce.workflows.self_model import self_model_id
+from saidonce.workflows.workspace import Workspace
+
+_QUOTES_SHOWN = 3
+_INDENT = 4
+
+
+def show_findings(workspace: Workspace, findings: Findings, *, commit: bool | None) -> None:
+    if findings.sessions:
+        read = f"{count_of(findings.turns, 'turn')} in {count_of(findings.sessions, 'session')}"
+        say((f"Read {read}. Model: {findings.model}.", "dim"))
+    show_counts("Skipped", findings.skipped)
+    show_counts("Dropped", findings.dropped)
+    if findings.usage.calls:
+        say((f"Used {findings.usage}.", "dim"))
+    for proposal in findings.proposals:
+        if proposal.status == "waiting":
+            say()
+            (_show_tendency if findings.layout == "self-model" else _show_proposal)(proposal)
+    for rewrite in review.preview(workspace, findings):
+        say()
+        show_diff(rewrite.diff)
+        say((_destination(workspace, rewrite.path, commit), "bold"))
+    for warning in findings.warnings:
+        warn(warning)
+    if not findings.proposals:
+        say(findings.summary.rstrip(".") + ".")
+
+
+def show_outcome(outcome: review.Outcome) -> None:
+    findings = outcome.findings
+    for change in outcome.changes:
+        show_change("Applied", change)
+    if findings.layout == "self-model" and outcome.changes:
+        changed = {number for change in outcome.changes for number in change.numbers}
+        gone = sum(p.action == "remove" for p in findings.proposals if p.number in changed)
+        identity = self_model_id(Path(findings.target))
+        say(f"Self-model {identity}: {len(changed) - gone} added, {gone} deprecated.")
+    for number, reason in outcome.refused.items():
+        warn(f"{number} was not applied. {reason}")
+    for number in outcome.held:
+        warn(f"{number} is flagged, so it applies only by its number: saidonce review {number}")
+    for message in outcome.notes:
+        warn(message)
+    if refusals := [str(p.number) for p in findings.proposals if p.status == "declined"]:
+        say(f"Declined for good: {' '.join(refusals)}. See saidonce review --declined.")
+    if outcome.changes:
+        say((f"To take it back: saidonce undo {findings.id}", "dim"))
+    else:
+        say("No file was changed.")
+
+
+def show_change(verb: str, change: FileChange) -> None:
+    if change.commit:
+        fate = f"committed as {change.commit[:7]}"
+    else:
+        fate = f"not committed, because {change.note}" if change.note else "not committed"
+    numbers = " ".join(map(str, change.numbers))
+    say((f"{verb} {numbers}", "green"), f" in {short_path(change.file)}; {fate.rstrip('.')}.")
+
+
+def _show_proposal(proposal: Proposal) -> None:
+    place = f" · {one_line(proposal.section)}" if proposal.section and not proposal.guard else ""
+    say(
+        (f"[{proposal.number}] {proposal.action.upper()}", "bold cyan"),
+        (f"{place} · {_confidence(proposal)}", "dim"),
+    )
+    if guard := proposal.guard:
+        say(f"{guard.mode.capitalize()} the {guard.kind}: {guard.pattern}", indent=_INDENT)
+    if proposal.text:
+        say((proposal.text, "bold"), indent=_INDENT)
+    for old in proposal.replaces:
+        say(("Replaces: " if proposal.text else "Removes: ", "dim"), old, indent=_INDENT)
+    if proposal.reason:
+        say((proposal.reason, "dim"), indent=_INDENT)
+    for evidence in proposal.evidence[:_QUOTES_SHOWN]:
+        say(_quoted(evidence), (f"  {evidence.time.astimezone():%Y-%m-%d}", "dim"), indent=_INDENT)
+    if more := len(proposal.evidence[_QUOTES_SHOWN:]):
+        say((f"and {more} more", "dim"), indent=_INDENT)
+    _show_cautions(proposal)
+
+
+def _show_tendency(proposal: Proposal) -> None:
+    """memesis's preview."""
+    if proposal.action == "remove":
+        title, fields = "DEPRECATE", {"Reason": proposal.reason or "No longer observed."}
+    else:
+        title = "NEW PATTERN" if proposal.action == "add" else "UPDATE"
+        quotes = "; ".join(map(_quoted, proposal.evidence[:_QUOTES_SHOWN]))
+        fields = {
+            "Trigger": proposal.trigger or "Any task",
+            "Correction": proposal.text,
+            "Confidence": f"{proposal.confidence:.2g}",
+            "Evidence": quotes or proposal.reason,
+        }
+    say((f"[{proposal.number}] {title} — {one_line(proposal.section)}", "bold cyan"))
+    for label, value in fields.items():
+        say((f"{label}: ", "dim"), value, indent=_INDENT)
+    _show_cautions(proposal)
+
+
+def _show_cautions(proposal: Proposal) -> None:
+    for rule in proposal.contradicts:
+        say(("Contradicts: ", "yellow"), shorten(rule, 300), indent=_INDENT)
+    for flag in proposal.flags:
+        say(("Flagged: ", "red"), f"{flag.rstrip('.')}. Choose it by number.", indent=_INDENT)
+
+
+def _quoted(evidence: Evidence) -> str:
+    return f"“{shorten(one_line(evidence.quote), 200)}”"
+
+
+def _confidence(proposal: Proposal) -> str:
+    value = proposal.confidence
+    level = "high" if value >= HIGH_CONFIDENCE else "medium" if value >= 0.5 else "low"
+    return f"{level} confidence ({value:.2f})"
+
+
+def _destination(workspace: Workspace, path: Path, commit: bool | None) -> str:
+    verb = "Changes" if path.exists() else "Creates"
+    branch = review.branch_for(workspace, path, commit)
+    fate = f"with a commit on branch {branch}" if branch else "with no commit"
+    return f"{verb} {short_path(path)}, {fate}."

@@ -1,0 +1,145 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from saidonce.cli import options
+from saidonce.cli.deciding import check_answer, conclude
+from saidonce.cli.output import at_terminal, note, print_json, warn
+from saidonce.core.errors import UsageError
+from saidonce.core.settings import OFFLINE
+from saidonce.core.text import estimate_tokens
+from saidonce.proposals.reply import MAX_REPLY_CHARACTERS
+from saidonce.workflows.reflect import Reflection, Request, prepare, propose
+from saidonce.workflows.targets import names_a_target, remember_target
+from saidonce.workflows.workspace import Workspace
+
+#: An offline run with fewer proposals than this says that a model would find more.
+_THIN = 3
+
+
+@click.command("reflect")
+@click.argument("words", nargs=-1, metavar='[FILE] ["FOCUS TEXT"]')
+@options.selection_options
+@options.model_option
+@options.layout_option
+@options.apply_option
+@options.audience_option
+@options.commit_option
+@click.option("--again", is_flag=True, help="Also use what a model has read or you passed over.")
+@click.option("--brief", is_flag=True, help="Print what a model would be sent, and stop.")
+@click.option(
+    "--reply",
+    type=click.File(encoding="utf-8-sig", errors="replace"),
+    help="Take a model's answer to that brief from a file, or - for standard input.",
+)
+@click.option("--on", is_flag=True, help="Switch automatic reflection on in this project.")
+@click.option("--off", is_flag=True, help="Switch it off. Manual use and learnings stay.")
+@click.option(
+    "--unattended",
+    type=click.IntRange(0),
+    metavar="N",
+    help="With --on: let an automatic run apply up to N edits to the target without review.",
+)
+@click.option("--status", is_flag=True, help="Show the settings and what has been learned.")
+@click.option("--clear", is_flag=True, help="Remove skill memories: add --skill NAME or --all.")
+@click.option("--skill", metavar="NAME", help="With --clear: one skill's learnings.")
+@click.option("--all", "all_skills", is_flag=True, help="With --clear: every skill's.")
+@options.yes_option
+@options.json_option
+def command(words: tuple[str, ...], as_json: bool, **flags: Any) -> None:
+    """Propose rules from what you keep telling your agents.
+
+    FILE is any markdown file, or a target's name; by default, the file that this project's agents
+    load. Nothing is written until you answer.
+    """
+    _check(flags)
+    workspace = options.open_workspace()
+    file = words[0] if words and names_a_target(workspace, words[0]) else ""
+    if flags["on"] or flags["off"]:
+        from saidonce.cli.automatic import switch
+
+        allowed = {name: flags[name] for name in ("on", "model", "unattended", "yes")}
+        return switch(workspace, file, as_json=as_json, **allowed)
+    if flags["status"] or flags["clear"]:
+        from saidonce.cli import dashboard
+
+        if flags["status"]:
+            return dashboard.show_status(workspace, file, as_json=as_json)
+        return dashboard.clear(
+            workspace,
+            file,
+            flags["skill"],
+            yes=flags["yes"],
+            commit=flags["commit"],
+            as_json=as_json,
+        )
+    request = Request(
+        file=file,
+        focus=" ".join(words[bool(file) :]),
+        **{name: flags[name] for name in ("selection", "model", "layout", "again")},
+    )
+    return _reflect(workspace, request, flags, as_json=as_json)
+
+
+def _check(flags: dict[str, Any]) -> None:
+    check_answer(flags["answer"])
+    modes = [name for name in ("brief", "reply", "on", "off", "status", "clear") if flags[name]]
+    if len(modes) > 1:
+        raise UsageError(f"--{modes[0]} and --{modes[1]} do not go together.")
+    if flags["brief"] and flags["answer"]:
+        raise UsageError("--brief proposes nothing, so there is nothing to --apply.")
+    if flags["clear"] != (bool(flags["skill"]) + flags["all_skills"]):
+        raise UsageError("Use --clear with either --skill NAME or --all.")
+
+
+def _reflect(
+    workspace: Workspace, request: Request, flags: dict[str, Any], *, as_json: bool
+) -> None:
+    reflection = prepare(workspace, request)
+    if flags["brief"]:
+        return _print_briefs(reflection, as_json=as_json)
+    if flags["reply"]:
+        from saidonce.workflows.by_model import reflect_on_reply
+
+        findings = reflect_on_reply(reflection, flags["reply"].read(MAX_REPLY_CHARACTERS + 1))
+    else:
+        if not reflection.model and at_terminal() and not as_json and flags["answer"] is None:
+            from saidonce.cli.consent import choose_model
+
+            choose_model(reflection)
+        findings = propose(reflection)
+    if findings.model == OFFLINE and findings.turns and len(findings.proposals) < _THIN:
+        findings.warnings.append(
+            "Offline, only plain orders and repeats are found. A model would find more, such as "
+            "lessons said once and in passing: saidonce reflect --model claude-code (or another)."
+        )
+    if request.file and findings.layout != "self-model":
+        remember_target(workspace, request.file, Path(findings.target))
+    shared = {name: flags[name] for name in ("commit", "audience")}
+    return conclude(workspace, findings, flags["answer"], as_json=as_json, **shared)
+
+
+def _print_briefs(reflection: Reflection, *, as_json: bool) -> None:
+    from saidonce.workflows.by_model import briefs_for
+
+    texts = [brief.text for brief in briefs_for(reflection)]
+    gathered, whole = reflection.gathered, "\n\n".join(texts)
+    if as_json:
+        print_json(
+            {
+                "target": reflection.document.path,
+                "brief": whole,
+                "parts": len(texts),
+                "tokens": estimate_tokens(whole),
+                "skipped": dict(+gathered.skipped),
+                "warnings": gathered.warnings,
+            }
+        )
+        return
+    for warning in gathered.warnings:
+        warn(warning)
+    if texts:
+        click.echo(whole.encode())
+    else:
+        note("Nothing new to reflect on. --again includes what a model has read before.")

@@ -1,0 +1,116 @@
+import click
+
+from saidonce.cli import options
+from saidonce.cli.deciding import as_document, carry_out, offer
+from saidonce.cli.output import print_json, say, short_path, show_table
+from saidonce.core.errors import SaidonceError, UsageError
+from saidonce.core.proposals import Audience, Findings
+from saidonce.core.text import count_of
+from saidonce.workflows import record, review
+from saidonce.workflows.decisions import Decision, parse_answer, parse_numbers
+from saidonce.workflows.workspace import Workspace
+
+_NOTHING = "Nothing waits for review."
+
+
+@click.command("review")
+@click.argument("answer", nargs=-1, metavar="[all|none|NUMBERS]")
+@click.option("--decline", multiple=True, metavar="NUMBERS", help="Never propose these again.")
+@click.option(
+    "--reword", type=(int, str), multiple=True, metavar="N TEXT", help="Give a rule your own words."
+)
+@options.audience_option
+@options.commit_option
+@click.option("--id", "reflection", metavar="ID", help="This reflection, not the last one shown.")
+@click.option("--all-projects", is_flag=True, help="Show what waits in every project.")
+@click.option("--declined", "list_declined", is_flag=True, help="List what you have declined.")
+@click.option("--restore", multiple=True, metavar="NUMBERS", help="Reverse those in that list.")
+@options.json_option
+def command(
+    answer: tuple[str, ...],
+    decline: tuple[str, ...],
+    reword: tuple[tuple[int, str], ...],
+    audience: Audience | None,
+    commit: bool | None,
+    reflection: str | None,
+    all_projects: bool,
+    list_declined: bool,
+    restore: tuple[str, ...],
+    as_json: bool,
+) -> None:
+    """Apply, reword or decline the proposals that wait.
+
+    With no answer it shows them. Numbers refer to the last preview that you saw.
+    """
+    workspace = options.open_workspace()
+    if restore or list_declined:
+        return _refusals(workspace, parse_numbers(restore), as_json=as_json)
+    named = record.reflection_named(workspace, reflection) if reflection else None
+    if not (answer or decline or reword):
+        found = [named] if named else record.waiting(workspace, all_projects=all_projects)
+        return _show(workspace, found, everything=all_projects, commit=commit, as_json=as_json)
+    if all_projects and not named:
+        raise UsageError("Each reflection has its own numbers: saidonce review --id ID ANSWER")
+    chosen = parse_answer(" ".join(answer)) if answer else ()
+    findings = named or review.to_answer(workspace)
+    if not findings:
+        if chosen or decline or reword:
+            raise SaidonceError(f"{_NOTHING} Run saidonce reflect first.")
+        return _show(workspace, [], everything=False, commit=commit, as_json=as_json)
+    decision = Decision(
+        chosen=chosen,
+        declined=parse_numbers(decline),
+        reworded=dict(reword),
+        audiences={proposal.number: audience for proposal in findings.proposals if audience},
+        partial=not answer,
+        commit=commit,
+    )
+    return carry_out(workspace, findings, decision, as_json=as_json)
+
+
+def _show(
+    workspace: Workspace,
+    found: list[Findings],
+    *,
+    everything: bool,
+    commit: bool | None,
+    as_json: bool,
+) -> None:
+    if as_json:
+        return _print_waiting(workspace, found)
+    if not found:
+        return say(_NOTHING)
+    for findings in found if everything else found[:1]:
+        say((f"Reflection {findings.id} in {short_path(findings.project)}", "bold"))
+        offer(workspace, findings, commit=commit)
+        say()
+    if not everything and found[1:]:
+        say(f"{count_of(len(found[1:]), 'earlier reflection')} also waiting:")
+        for findings in found[1:]:
+            say(f"saidonce review --id {findings.id}", (f"  {findings.summary}", "dim"), indent=2)
+    return None
+
+
+def _print_waiting(workspace: Workspace, found: list[Findings]) -> None:
+    """The newest as `reflect --json` has it, and all of them under `waiting`."""
+    documents = [as_document(workspace, review.Outcome(findings=findings)) for findings in found]
+    if found:
+        record.note_shown(workspace, found[0])
+    newest = documents[0] if found else {"proposals": [], "applied": []}
+    print_json({**newest, "waiting": documents})
+
+
+def _refusals(workspace: Workspace, numbers: tuple[int, ...], *, as_json: bool) -> None:
+    restored = record.restore(workspace, numbers)
+    left = [entry.proposal for entry in record.declined(workspace)]
+    if as_json:
+        listed = [{"number": n, "action": p.action, "text": p.text} for n, p in enumerate(left, 1)]
+        print_json({"declined": listed, "restored": restored})
+    elif restored:
+        say(f"{count_of(len(restored), 'proposal')} waiting again: saidonce review")
+    elif left:
+        rows = [(n, p.action, p.text or " ".join(p.replaces)) for n, p in enumerate(left, 1)]
+        show_table(["", "Action", "Rule"], rows)
+        say(("To reverse one: saidonce review --restore NUMBER", "dim"))
+    else:
+        say("You have declined nothing here.")

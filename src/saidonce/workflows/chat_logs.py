@@ -1,0 +1,42 @@
+"""A plain chat log named by `--from`, read like any agent's transcript."""
+
+from collections import Counter
+from datetime import UTC, datetime
+from itertools import groupby
+from pathlib import Path
+
+from saidonce.agents.discovery import Transcript
+from saidonce.agents.formats import UNREADABLE
+from saidonce.agents.reading import Reading, SessionLog
+from saidonce.core.errors import SourceError
+from saidonce.core.transcripts import Session
+from saidonce.sources.chats import is_chat_log, turns_in
+from saidonce.sources.pieces import Download
+
+#: A chat log is read whole, unlike a transcript.
+MAX_CHAT_BYTES = 20_000_000
+
+
+def read_chat_log(file: Transcript) -> Reading:
+    unknown = Reading([], {"files of unknown format": 1}, b"", resumed=False)
+    if file.size > MAX_CHAT_BYTES:
+        return unknown
+    try:
+        content = Path(file.path).read_bytes()
+    except OSError:
+        return Reading([], {UNREADABLE: 1}, b"", resumed=True)
+    skipped: Counter[str] = Counter()
+    time = datetime.fromtimestamp(file.modified, UTC)
+    piece = Download(name=file.path, content=content, time=time).as_piece(skipped)
+    if not piece or not is_chat_log(piece.text):
+        return unknown
+    try:
+        turns = turns_in(piece, skipped)
+    except SourceError:
+        return Reading([], {"chat logs that do not say who the user is": 1}, b"", resumed=False)
+    groups = [list(group) for _, group in groupby(turns, key=lambda turn: turn.session)]
+    logs = [
+        SessionLog(Session(id=g[0].session, agent=g[0].agent, started=g[0].time), g, [])
+        for g in groups
+    ]
+    return Reading(logs, dict(skipped), b"", resumed=False)

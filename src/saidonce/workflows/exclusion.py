@@ -1,0 +1,28 @@
+"""Projects that are never read."""
+
+import os
+import unicodedata
+from collections.abc import Sequence
+from pathlib import Path
+
+from saidonce.workflows.workspace import Workspace
+
+
+def is_excluded(directory: str, exclude: Sequence[str]) -> bool:
+    return any(Path(directory).is_relative_to(_resolved(folder)) for folder in exclude)
+
+
+def set_excluded(workspace: Workspace, folder: Path, *, excluded: bool) -> list[str]:
+    """Add a folder to the exclusions or take it off. Returns those that now cover it."""
+    from saidonce.workflows.configure import change_settings
+
+    key = _resolved(str(folder))
+    exclude = [other for other in workspace.settings.exclude if _resolved(other) != key]
+    exclude += [key] if excluded else []
+    change_settings(workspace.project, {"exclude": exclude}, "user")
+    workspace.reload()
+    return [other for other in exclude if is_excluded(key, [other])]
+
+
+def _resolved(folder: str) -> str:
+    return unicodedata.normalize("NFC", os.path.realpath(os.path.expanduser(folder)))

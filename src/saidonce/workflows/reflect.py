@@ -1,0 +1,107 @@
+"""The main job: from a target's evidence to proposals that wait for review. Edits nothing."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import msgspec
+
+from saidonce.core.proposals import Findings, Proposal
+from saidonce.core.rules import Layout
+from saidonce.core.selection import Selection
+from saidonce.core.settings import OFFLINE
+from saidonce.workflows import record
+from saidonce.workflows.evidence import Gathered, gather
+from saidonce.workflows.offline import offline_proposals
+from saidonce.workflows.targets import Document, find_target, open_document
+from saidonce.workflows.workspace import Workspace
+
+
+class Request(msgspec.Struct, frozen=True, kw_only=True):
+    #: A file or a target's name; empty for the remembered one.
+    file: str = ""
+    focus: str = ""
+    selection: Selection = Selection()
+    #: Empty for the one that the user chose, or else offline.
+    model: str = ""
+    layout: Layout | None = None
+    #: Also use what a model has read, or the user has passed over, before.
+    again: bool = False
+    #: Nobody is watching: only the model allowed for automatic runs is used.
+    automatic: bool = False
+
+
+class Reflection(msgspec.Struct, kw_only=True):
+    """A reflection under way."""
+
+    workspace: Workspace
+    request: Request
+    document: Document
+    gathered: Gathered
+
+    @property
+    def model(self) -> str:
+        settings = self.workspace.settings
+        if self.request.automatic:
+            return self.request.model or settings.automatic.model
+        return self.request.model or self.document.target.model or settings.model
+
+    def conclude(self, proposals: Sequence[Proposal], dropped: Counter[str]) -> Findings:
+        """Screen the proposals and describe the run. Nothing is stored yet."""
+        gathered = self.gathered
+        findings = record.findings_for(
+            self.workspace,
+            self.document,
+            proposals,
+            origin="reflect",
+            agents=gathered.history.agents(),
+        )
+        findings.sessions = len({(turn.agent, turn.session) for turn in gathered.turns})
+        findings.turns = len(gathered.turns)
+        findings.skipped = dict(+gathered.skipped)
+        findings.dropped = dict(dropped + Counter(findings.dropped))
+        findings.warnings[:0] = gathered.warnings
+        return findings
+
+
+def reflect(workspace: Workspace, request: Request | None = None) -> Findings:
+    return propose(prepare(workspace, request or Request()))
+
+
+def prepare(workspace: Workspace, request: Request) -> Reflection:
+    """Find the file and read the evidence. No model is called."""
+    target = find_target(workspace, request.file, request.layout)
+    if target.file:  # A file that cannot be edited is refused before a long scan.
+        target = msgspec.structs.replace(target, layout=open_document(workspace, target).layout)
+    gathered = gather(workspace, target, request.selection)
+    document = open_document(workspace, target, gathered.history.agents())
+    return Reflection(workspace=workspace, request=request, document=document, gathered=gathered)
+
+
+def propose(reflection: Reflection) -> Findings:
+    if reflection.model and reflection.model != OFFLINE:
+        from saidonce.workflows.by_model import reflect_by_model
+
+        return reflect_by_model(reflection)
+    request = reflection.request
+    proposals, dropped = offline_proposals(
+        reflection.workspace,
+        reflection.document,
+        reflection.gathered,
+        focus=request.focus,
+        again=request.again,
+    )
+    findings = reflection.conclude(proposals, dropped)
+    if request.automatic and (unchanged := _already_waiting(reflection.workspace, findings)):
+        return unchanged
+    if request.automatic and not findings.proposals:
+        return findings  # A run that nobody asked for and that found nothing is not history.
+    return record.keep(reflection.workspace, findings, shown=not request.automatic)
+
+
+def _already_waiting(workspace: Workspace, findings: Findings) -> Findings | None:
+    texts = {proposal.text for proposal in findings.proposals}
+    for earlier in record.waiting(workspace):
+        still_open = {p.text for p in earlier.proposals if p.status == "waiting"}
+        if earlier.target == findings.target and texts == still_open:
+            return earlier
+    return None

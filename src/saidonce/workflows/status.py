@@ -1,0 +1,44 @@
+"""The dashboard: how reflection is set up here, and what it has learned."""
+
+import msgspec
+
+from saidonce.core.settings import OFFLINE, Automatic
+from saidonce.workflows import record
+from saidonce.workflows.scan import agents_in_use
+from saidonce.workflows.skill_memories import Learnings, learnings
+from saidonce.workflows.targets import find_target, open_document
+from saidonce.workflows.workspace import Workspace
+
+_RECENT = 5
+
+
+class Status(msgspec.Struct, kw_only=True):
+    project: str
+    target: str
+    layout: str
+    model: str
+    max_per_session: int
+    automatic: Automatic
+    rules: int
+    waiting: int
+    #: The latest rules that saidonce wrote, newest first.
+    recent_rules: list[str]
+    learnings: Learnings
+
+
+def status(workspace: Workspace, file: str = "") -> Status:
+    settings = workspace.settings
+    document = open_document(workspace, find_target(workspace, file), agents_in_use(workspace))
+    proposals = [p for findings in record.history(workspace) for p in findings.proposals]
+    return Status(
+        project=workspace.project.key,
+        target=str(document.path),
+        layout=document.layout,
+        model=document.target.model or settings.model or OFFLINE,
+        max_per_session=document.target.max_per_session,
+        automatic=settings.automatic,
+        rules=len(document.rules),
+        waiting=sum(proposal.status == "waiting" for proposal in proposals),
+        recent_rules=[p.text for p in proposals if p.status == "applied" and p.text][:_RECENT],
+        learnings=learnings(workspace, file),
+    )

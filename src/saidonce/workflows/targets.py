@@ -1,0 +1,152 @@
+"""Which file a job edits, and with which layout, preset and sources."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+from saidonce.core.errors import UsageError
+from saidonce.core.home import state_folder
+from saidonce.core.rules import MARKDOWN_SUFFIXES, Layout, Rule
+from saidonce.core.settings import Preset, Target
+from saidonce.documents.layouts import detect_layout, layout_named
+from saidonce.documents.storage import read_document
+from saidonce.workflows.destinations import choose_file, rules_in_force
+from saidonce.workflows.workspace import Workspace
+
+_PRESET_OF_FILE: dict[str, Preset] = {
+    "soul.md": "identity",
+    "identity.md": "identity",
+    "tools.md": "tools",
+}
+#: Rules files that are markdown under another name.
+_OTHER_RULES_FILES = (".cursorrules", ".windsurfrules", ".clinerules")
+
+
+class Document(msgspec.Struct, kw_only=True):
+    """A target as it stands now."""
+
+    path: Path
+    text: str
+    layout: Layout
+    preset: Preset
+    target: Target
+    rules: list[Rule]
+    #: The rules of the other files that are loaded with it, each with its file's name.
+    rules_elsewhere: list[tuple[str, str]]
+    notes: list[str]
+
+    @property
+    def governs_agents(self) -> bool:
+        """Whether it is a file of rules that coding agents load."""
+        return self.preset == "behaviour" and self.layout != "self-model"
+
+    @property
+    def known_rules(self) -> list[str]:
+        return [rule.text for rule in self.rules] + [text for _, text in self.rules_elsewhere]
+
+
+def self_model_file() -> Path:
+    return state_folder() / "self-model.md"
+
+
+def names_a_target(workspace: Workspace, word: str) -> bool:
+    """Tells a file or a target's name from focus text."""
+    if word in workspace.settings.targets or os.path.isfile(word):
+        return True
+    return _is_markdown(Path(word)) and len(word.split()) == 1
+
+
+def find_target(workspace: Workspace, file: str = "", layout: Layout | None = None) -> Target:
+    """The target that `file` names, or else the remembered or the first one.
+
+    Its `file` is absolute, or empty where the agents in use should decide.
+    """
+    settings = workspace.settings
+    if file and file not in settings.targets:
+        return _for_path(workspace, _absolute(file, Path.cwd()), layout)
+    if layout == "self-model" and not file:
+        return _for_path(workspace, self_model_file(), layout)
+    name = file or settings.target or next(iter(settings.targets), "")
+    if name in settings.targets:
+        return _settled(workspace, settings.targets[name], layout)
+    if name:
+        return _for_path(workspace, _absolute(name, workspace.project.checkout), layout)
+    return Target(layout=layout)
+
+
+def remember_target(workspace: Workspace, name: str, path: Path) -> None:
+    """Make it what a bare `reflect` edits in this project, for this user."""
+    checkout = workspace.project.checkout
+    if name not in workspace.settings.targets:
+        name = path.relative_to(checkout).as_posix() if path.is_relative_to(checkout) else str(path)
+    if name != workspace.settings.target:
+        from saidonce.workflows.configure import change_settings
+
+        change_settings(workspace.project, {"target": name})
+        workspace.reload()
+
+
+def open_document(workspace: Workspace, target: Target, agents: Sequence[str] = ()) -> Document:
+    notes: list[str] = []
+    if target.file:
+        path = Path(target.file)
+    else:
+        # SpecWeave reads its memories from Claude Code's file, whichever agents are in use.
+        readers = ["claude-code"] if target.layout == "skill-memories" else agents
+        destination = choose_file(workspace.project, readers)
+        path, notes = destination.path, list(destination.notes)
+    if not _is_markdown(path):
+        raise UsageError(f"{path} is not a markdown file, and saidonce edits nothing else.")
+    text = read_document(path)
+    layout = target.layout or detect_layout(text)
+    in_force = [] if layout == "self-model" else rules_in_force(workspace.project, agents, path)
+    return Document(
+        path=path,
+        text=text,
+        layout=layout,
+        preset=target.preset or _PRESET_OF_FILE.get(path.name.lower(), "behaviour"),
+        target=target,
+        rules=layout_named(layout).rules(text),
+        rules_elsewhere=_other_rules(path, text, layout, in_force),
+        notes=notes,
+    )
+
+
+def _other_rules(
+    path: Path, text: str, layout: Layout, in_force: list[tuple[Path, Rule]]
+) -> list[tuple[str, str]]:
+    """With a layout that keeps to one section, the rest of the same file is in force too."""
+    own = {rule.text for rule in layout_named(layout).rules(text)}
+    real = path.resolve()
+    return [
+        (file.name, rule.text)
+        for file, rule in in_force
+        if file.resolve() != real or rule.text not in own
+    ]
+
+
+def _for_path(workspace: Workspace, path: Path, layout: Layout | None) -> Target:
+    if path == self_model_file():
+        layout = layout or "self-model"
+    for configured in workspace.settings.targets.values():
+        target = _settled(workspace, configured, layout)
+        if target.file and Path(target.file).resolve() == path.resolve():
+            return target
+    return Target(file=str(path), layout=layout)
+
+
+def _settled(workspace: Workspace, target: Target, layout: Layout | None) -> Target:
+    layout = layout or target.layout
+    file = target.file or (str(self_model_file()) if layout == "self-model" else "")
+    file = file and str(_absolute(file, workspace.project.checkout))
+    return msgspec.structs.replace(target, file=file, layout=layout)
+
+
+def _absolute(file: str, folder: Path) -> Path:
+    return Path(os.path.abspath(folder / os.path.expanduser(file)))
+
+
+def _is_markdown(path: Path) -> bool:
+    return path.suffix.lower() in MARKDOWN_SUFFIXES or path.name in _OTHER_RULES_FILES
