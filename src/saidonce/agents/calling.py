@@ -1,0 +1,84 @@
+"""The agents that can be called as a model, and what their `oneshot` modules share."""
+
+import os
+import re
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+from typing import Any, TypeVar, cast
+from urllib.parse import urlsplit
+
+import msgspec
+
+from saidonce.core.oneshot import OneShot, Payer
+
+CALLABLE_AGENTS = ("claude-code", "codex", "pi", "gemini", "opencode")
+
+_T = TypeVar("_T")
+
+
+class _Credential(msgspec.Struct):
+    type: str = ""
+
+
+def one_shot(agent: str) -> OneShot:
+    return cast(OneShot, import_module(f"saidonce.agents.{agent.replace('-', '_')}.oneshot"))
+
+
+def folder_from(variable: str, default: str) -> Path:
+    return Path(os.environ.get(variable) or default).expanduser().absolute()
+
+
+def text_of(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig", errors="replace")
+    except OSError:
+        return ""
+
+
+def settings_in(
+    path: Path, shape: type[_T], decode: Callable[..., Any] = msgspec.json.decode
+) -> _T:
+    """The defaults for a file that is missing or damaged, which is for the agent to report."""
+    try:
+        return cast(_T, decode(text_of(path), type=shape))
+    except msgspec.DecodeError:
+        return shape()
+
+
+def setting_named(name: str, text: str) -> str:
+    """A string's value in JSON that may hold comments, as some agents' settings do."""
+    found = re.search(rf'^(?!\s*//).*?"{name}"\s*:\s*"([^"]*)"', text, re.MULTILINE)
+    return found[1] if found else ""
+
+
+def events_in(output: str, shape: type[_T]) -> list[_T]:
+    """The lines of JSON that have this shape. Agents print other things between them."""
+    decoder = msgspec.json.Decoder(shape)
+    events = []
+    for line in output.split("\n"):
+        try:
+            events.append(decoder.decode(line))
+        except msgspec.DecodeError:
+            continue
+    return events
+
+
+def server_or(provider: str, url: str | None) -> str:
+    return f"the server at {urlsplit(url).hostname}" if url else provider
+
+
+def key_payer(provider: str, variable: str) -> Payer:
+    return Payer(provider=provider, account=f"the API key in {variable}", metered=True)
+
+
+def stored_payer(agent: str, provider: str, credentials: Path, keys: set[str]) -> Payer:
+    """For an agent of many providers, which prefers what it has stored to the environment."""
+    stored = settings_in(credentials, dict[str, _Credential]).get(provider)
+    named = provider or f"{agent}'s default provider"
+    if stored and stored.type == "oauth":
+        return Payer(provider=named, account=f"your {named} login in {agent}", metered=False)
+    variable = f"{provider.replace('google', 'gemini').replace('-', '_').upper()}_API_KEY"
+    if not stored and variable in keys:
+        return key_payer(named, variable)
+    return Payer(provider=named, account=f"the account that {agent} has for {named}", metered=True)

@@ -1,0 +1,122 @@
+"""Chat logs as JSON or JSON Lines: lists of messages, wrapped or bare, and rows of a database."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from saidonce.core.errors import SourceError
+from saidonce.sources.messages import PERSON, Message, Sessions, time_from
+
+_START = re.compile(r'\s*(\[\s*[{\]]|\{\s*["}])')
+_NEXT_RECORD = re.compile(r"[\[,\n][ \t]*(?=\{)")
+_VALUE = re.compile(r"[^\s,\]]")
+_MOST_DAMAGE = 1000
+
+# Field names in lower case, without separators.
+_LISTS = ("messages", "chatmessages", "conversation", "conversations", "history", "rows", "data")
+_ROLE = ("role", "speaker", "sender", "author", "from")
+_TEXT = ("content", "text", "message", "body", "value", "parts")
+_TIME = ("time", "timestamp", "createdat", "created", "ts", "date", "sentat", "datetime", "at")
+_SESSION = ("session", "sessionid", "conversationid", "conversation", "chatid", "chat", "threadid")
+_PAIRS = (("user", "assistant"), ("prompt", "response"))
+
+_Record = dict[str, Any]
+
+
+def is_json(text: str) -> bool:
+    return bool(_START.match(text))
+
+
+def read_chat(text: str, skipped: Counter[str]) -> Sessions:
+    """Empty if no record is a message."""
+    sessions: Sessions = {}
+    others = 0
+    for session, record in _records(_values(text, skipped), ""):
+        if messages := _messages(record):
+            sessions.setdefault(session, []).extend(messages)
+        else:
+            others += 1
+    if sessions and others:
+        skipped["records that are not messages"] += others
+    return sessions
+
+
+def read_notes(text: str) -> Sessions:
+    """Records without roles, each as one note."""
+    sessions: Sessions = {}
+    for session, record in _records(_values(text, Counter()), ""):
+        whole = json.dumps(record, ensure_ascii=False)
+        if re.search(r'"(role|type)": "(assistant|gemini|session_meta)"', whole):
+            # As notes, the assistant's words and tool output would pass for the person's.
+            raise SourceError("it is not a plain chat log; read an agent's transcript with --from")
+        said = _text(_field(record, _TEXT)) or "\n".join(f"{k}: {v}" for k, v in record.items())
+        sessions.setdefault(session, []).append(Message("user", said, _time(record)))
+    return sessions
+
+
+def _values(text: str, skipped: Counter[str]) -> list[Any]:
+    """After damage, such as a cut at the size limit, reading goes on at the next whole record."""
+    decoder = json.JSONDecoder(strict=False)
+    values, position, damaged = [], 0, 0
+    while start := _VALUE.search(text, position):
+        try:
+            value, position = decoder.raw_decode(text, start.start())
+            values.append(value)
+        except (ValueError, RecursionError) as error:
+            following = _NEXT_RECORD.search(text, start.start())
+            position = following.end() if following else len(text)
+            damaged += 1
+            if damaged > _MOST_DAMAGE or not (following or values):
+                raise SourceError(f"it is not valid JSON: {error}") from None
+    if damaged:
+        skipped["damaged records"] += damaged
+    return values
+
+
+def _records(value: Any, session: str) -> Iterator[tuple[str, _Record]]:
+    if isinstance(value, list):
+        for item in value:
+            yield from _records(item, session)
+    elif isinstance(value, dict):
+        record = {re.sub(r"[\W_]", "", key).lower(): field for key, field in value.items()}
+        named = _field(record, _SESSION)
+        session = str(named) if isinstance(named, str | int) else session
+        if inner := next((key for key in _LISTS if isinstance(record.get(key), list)), None):
+            own = _field(record, ("id", "uuid", "title")) or ""
+            yield from _records(record[inner], session or str(own))
+        else:
+            yield session, record
+
+
+def _messages(record: _Record) -> list[Message]:
+    role = _field(record, _ROLE)
+    if isinstance(role, str) and any(name in record for name in _TEXT):
+        return [Message(role, _text(_field(record, _TEXT)), _time(record))]
+    if isinstance(role, str) and "role" in record and role.lower() in PERSON:
+        raise SourceError(f"a message has no field named {', '.join(_TEXT[:3])} or body")
+    for asked, answered in _PAIRS:
+        if asked in record and answered in record:
+            sides = (("user", asked), ("assistant", answered))
+            return [Message(side, _text(record[name]), _time(record)) for side, name in sides]
+    return []
+
+
+def _field(record: _Record, names: tuple[str, ...]) -> Any:
+    return next((record[name] for name in names if record.get(name) not in (None, "")), None)
+
+
+def _time(record: _Record) -> datetime | None:
+    return time_from(_field(record, _TIME))
+
+
+def _text(content: Any) -> str:
+    """Of a list of parts, only the text: no tool results, images or thoughts."""
+    if isinstance(content, list):
+        return "\n".join(filter(None, map(_text, content)))
+    if isinstance(content, dict):
+        is_text = str(content.get("type", "text")).endswith("text") and not content.get("thought")
+        return _text(content.get("text")) if is_text else ""
+    return "" if content is None else str(content)
