@@ -48,6 +48,10 @@ UNRELATED = [
     ("Never commit secrets.", "Commit after each step."),
     ("Never edit generated files.", "Never edit migration files."),
     ("提交前必须运行测试", "回答要简短"),
+    ("Put notes in the ticket body, not in a comment.", "Comment whatever is unclear."),
+    ("Put handlers in routes/ rather than in app.py.", "`app.py` - starts the server"),
+    ("Run the tests.", "`make lint` does not run tests."),
+    ("Use pnpm, not npm.", "After edits (not doc edits): `npm run check`, then fix its warnings."),
     ("", "Use pnpm."),
 ]
 

@@ -40,7 +40,8 @@ _REWRITES = tuple(
     for pattern, plain in (
         (r"^(?:no+|nope|stop|wait)\s*[,.!:]+", ""),
         (r"\b(?:don'?t|do not|never) (?:forget|fail) to\b", "always"),
-        (r"\b(?:don'?t|doesn'?t|cannot|\w+n't|refrain from|no longer|no more)\b", "not"),
+        (r"\bdoes(?:n'?t| not)\b", "when"),  # It describes, and neither asks nor forbids.
+        (r"\b(?:don'?t|cannot|\w+n't|refrain from|no longer|no more)\b", "not"),
         (
             r"\b(?:instead of|rather than|in place of|en (?:vez|lugar) de|au lieu de|statt)\b",
             ", not",
@@ -67,7 +68,7 @@ _NEGATED_BEFORE = re.compile(
 )
 _NEGATES_NEXT = re.compile("而不是|不要|不用|不许|不准|不能|不得|禁止|避免|不是|别|勿")
 _CJK_EMPTY = re.compile(
-    "不对|以后|今后|总是|始终|永远|一律|必须|一定要?|使用|记住|[请請用的了吧要]|今後|必|常|絶対|使|違"
+    "不对|以后|今后|总是|始终|永远|一律|一定要?|使用|记住|[请請用的了吧要在]|今後|必|常|絶対|使|違"
     "|항상|앞으로|절대|아니|사용\\w*|[하해]세요|해줘|[써쓰]\\w*|[을를은는]\\b|[\u3040-\u309f]+"
 )
 
@@ -121,7 +122,7 @@ def _clauses(tokens: list[str]) -> list[tuple[str, list[str]]]:
 
 def _starts_afresh(pause: str, role: str, ahead: list[str]) -> bool:
     """Whether a new order follows, rather than one more item of a list."""
-    if pause not in (",", "and", "(", ")", ":") or not ahead:
+    if pause not in (",", "and", "(", ":") or not ahead:
         return True
     if ahead[0] in _AFFIRMERS or ahead[0] in _NEGATORS or ahead[0] == "use":
         return True
@@ -135,5 +136,5 @@ def _terms(word: str) -> list[str]:
     if word < "\u3040" or not re.match(f"[{CJK}]", word):
         return [term] if (term := term_for(word)) else []
     # These scripts do not mark where words end, so pairs of characters stand in for words.
-    runs = _CJK_EMPTY.sub(" ", word).split()
+    runs = _CJK_EMPTY.sub(" ", word.replace("必须", "")).split()
     return [run[start : start + 2] for run in runs for start in range(max(1, len(run) - 1))]

@@ -22,7 +22,9 @@ _PASTE_FOLLOWS = re.compile(
 )
 _NOT_PROSE = re.compile(r"\t|    |\s*(?:[>$|{}<\[\"+⎿│●⏺❯]|//|/\*|at \S+ \(|(?:hint|remote|note):)")
 _LIST_MARK = re.compile(r"(?:[-*•]|\d{1,2}[.)])\s+")
-_SENTENCE_END = re.compile(r"([.!?](?<!e\.g\.)(?<!i\.e\.)(?<! vs\.)(?<![ `]\.)(?= )|[。！？])")
+_SENTENCE_END = re.compile(
+    r"([.!?](?<!e\.g\.)(?<!i\.e\.)(?<! vs\.)(?<![ `]\.)(?= )|(?<= )\.(?= [A-Z])|[。！？])"
+)
 _PUNCTUATION = str.maketrans(dict.fromkeys(',;:!?()`"*', " ") | {"’": "'"})
 
 _ROUTINE = """
@@ -33,7 +35,7 @@ _ROUTINE = """
     file undo revert stage apply good great nice perfect awesome cool fine sound right correct yeah
     yep thank lgtm agree ready back more last other same rest remaining current stuff way option
     think know out off then where left comment address investigate happen wrong ci pass app server
-    explain sense understand little bit take
+    confirm explain sense understand little bit take
 """
 
 
@@ -99,6 +101,7 @@ def _typed_lines(message: str) -> Iterator[str]:
             return
         elif not _NOT_PROSE.match(written):
             mark = _LIST_MARK.match(line)
-            yield line[mark.end() :] if mark else line
             if line.endswith(":") and _PASTE_FOLLOWS.search(line):
+                yield line.rpartition(". ")[0]
                 return
+            yield line[mark.end() :] if mark else line

@@ -11,8 +11,10 @@ from itertools import pairwise
 
 from saidonce.core.claims import Claim, claim_of, sentences_of
 from saidonce.core.text import normalised
-from saidonce.core.vocabulary import RIVALS, is_name
+from saidonce.core.vocabulary import RIVALS, is_name, term_for
 
+#: Terms that come with the choice of a tool or style without narrowing it.
+_CHOOSING = frozenset(map(term_for, ("install", "package", "manager", "dependency", "indent")))
 _PRESCRIBES = re.compile(
     r"\b(?:use[sd]?|always|never|prefer|must|only|not|avoid)\b|n't|用|使", re.I
 )
@@ -86,6 +88,7 @@ def _says(sentence: str, claim: Claim) -> bool:
         claim.contrast
         and claim.occasion <= other.terms
         and any(half <= said and enough(half) for half, said in halves)
+        and (claim.wanted <= other.wanted or len(other.unwanted) <= 3 * len(claim.unwanted))
     )
 
 
@@ -138,16 +141,17 @@ def _forbids(a: Claim, b: Claim) -> bool:
         return False
     if a.wanted & (b.unwanted - b.wanted) - a.unwanted:
         return True
-    beyond = asked - a.terms
-    if any(map(is_name, banned)):
-        return len(beyond) <= 2 and not (beyond and a.wanted & b.wanted - banned and a.occasion)
-    return len(beyond) < len(banned)
+    beyond = b.wanted - a.terms
+    if _rivals_of(banned):
+        return len(beyond) <= 1
+    # The "not a comment" of a longer rule is no ban on comments at large.
+    return len(beyond) < len(banned) and (len(a.wanted) <= len(banned) or a.wanted <= b.terms)
 
 
 def _picks_rival(a: Claim, b: Claim) -> bool:
     mine, theirs = _rivals_of(b.wanted) & a.wanted, _rivals_of(a.wanted) & b.wanted
     rest = a.wanted - mine, b.wanted - theirs
-    return bool(mine and theirs) and _nested(*rest) and len(rest[0] ^ rest[1]) <= 1
+    return bool(mine and theirs) and rest[0] - _CHOOSING == rest[1] - _CHOOSING
 
 
 def _nested(a: frozenset[str], b: frozenset[str]) -> bool:

@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 
-from saidonce.core.claims import claim_of
 from saidonce.core.lessons import Lesson
 from saidonce.core.proposals import Proposal
 from saidonce.core.similarity import already_said, opposes
 from saidonce.core.transcripts import Repeat, Turn
 from saidonce.proposals.offline.candidates import Candidate, candidates_in, overruled
-from saidonce.proposals.offline.directives import Reach
+from saidonce.proposals.offline.reach import BAN, Reach
 from saidonce.proposals.offline.topics import is_practice, section_for
 
 __all__ = ["lessons_in", "propose"]
 
+_QUOTES = 5
+_MANNERS = ("Use ", "Prefer ", "Keep ", "Put ", "Follow ", "Only ", "Answer ", "Ask ", "Stick ")
 _CONFIDENCE = {Reach.UNCLEAR: 0.45, Reach.PRACTICE: 0.6, Reach.STANDING: 0.75}
 
 
@@ -59,8 +60,10 @@ def _lasts(candidate: Candidate) -> bool:
         return True
     if candidate.sessions < 2:
         return False
-    bans = bool(claim_of(candidate.rule).unwanted)
-    return (bans + candidate.corrects + is_practice(candidate.rule) + (candidate.sessions > 2)) >= 2
+    # A task comes back too ("update the docs"), so it takes two more signs of a rule.
+    says_how = bool(BAN.match(candidate.rule)) or candidate.rule.startswith(_MANNERS)
+    signs = (says_how, candidate.corrects, is_practice(candidate.rule), candidate.sessions > 2)
+    return sum(signs) >= 2 and (says_how or candidate.corrects)
 
 
 def _confidence(candidate: Candidate) -> float:
@@ -77,7 +80,7 @@ def _proposal(
         text=candidate.rule,
         section=section_for(candidate.rule, sections),
         confidence=_confidence(candidate),
-        evidence=candidate.evidence(),
+        evidence=candidate.evidence(_QUOTES),
         reason=_reason(candidate),
         contradicts=[rule for rule in known if opposes(candidate.rule, rule)],
     )

@@ -9,12 +9,12 @@ from msgspec import Struct
 from saidonce.core.claims import Claim, claim_of
 from saidonce.core.lessons import Evidence
 from saidonce.core.prose import turns_by_message, typed_sentences
-from saidonce.core.similarity import key_terms, opposes, same_rule
+from saidonce.core.similarity import already_said, key_terms, opposes
 from saidonce.core.transcripts import Repeat, Turn
 from saidonce.core.vocabulary import is_name
-from saidonce.proposals.offline.directives import Directive, Reach, directives_in, may_direct
+from saidonce.proposals.offline.directives import Directive, directives_in, is_rebuke, may_direct
+from saidonce.proposals.offline.reach import BAN, Reach
 
-_QUOTES = 5
 #: How many of the latest candidates that share a term are compared with a new wording.
 _COMPARISONS = 12
 _COMPLAINT = re.compile(r"(?i)\b(?:why (?:did|are|do) you|you(?:'re| are)? (?:keep|still|\w+ed)) ")
@@ -41,17 +41,16 @@ class Candidate(Struct):
     def corrects(self) -> bool:
         return any(_corrects(turn) for turn, _ in self.said)
 
-    def evidence(self) -> list[Evidence]:
-        """The latest quote of each session before a second one from any."""
-        said = sorted(self.said, key=lambda pair: pair[0].time)
-        by_session = {turn.session: (turn, quote) for turn, quote in said}
-        by_turn = {turn.id: (turn, quote) for turn, quote in [*by_session.values()][-_QUOTES:]}
-        for turn, quote in said[-_QUOTES:]:
-            if len(by_turn) < _QUOTES:
-                by_turn.setdefault(turn.id, (turn, quote))
+    def evidence(self, limit: int | None = None) -> list[Evidence]:
+        """A quote from each turn, by time. A limit keeps the rule's source, then other sessions."""
+        quotes: dict[str, tuple[Turn, str]] = {}
+        for turn, quote in self.said:
+            quotes.setdefault(turn.id, (turn, quote))
+        firsts = {turn.session: turn.id for turn, _ in reversed(quotes.values())}
+        kept = sorted(quotes.values(), key=lambda pair: firsts[pair[0].session] != pair[0].id)
         return [
             Evidence(quote=quote, session=turn.session, time=turn.time, turn=turn.id)
-            for turn, quote in sorted(by_turn.values(), key=lambda pair: pair[0].time)
+            for turn, quote in sorted(kept[:limit], key=lambda pair: pair[0].time)
         ]
 
 
@@ -63,7 +62,7 @@ def candidates_in(turns: Sequence[Turn], repeats: Sequence[Repeat] = ()) -> list
         said = wordings.setdefault((directive.reach, directive.rule), [])
         said += [(turn, directive.quote) for turn in holders]
     candidates = _merged([Candidate(rule, reach, said) for (reach, rule), said in wordings.items()])
-    _add_complaints([each for each in candidates if each.reach], messages)
+    _add_complaints([each for each in candidates if each.reach or BAN.match(each.rule)], messages)
     return candidates
 
 
@@ -78,7 +77,7 @@ def overruled(candidate: Candidate, candidates: Sequence[Candidate]) -> bool:
 
 
 def _corrects(turn: Turn) -> bool:
-    return turn.kind == "correction" or bool(turn.refused)
+    return turn.kind == "correction" or bool(turn.refused) or is_rebuke(turn.text)
 
 
 def _directives(
@@ -114,7 +113,7 @@ def _merged(wordings: list[Candidate]) -> list[Candidate]:
 
 def _agree(kept: Candidate, wording: Candidate) -> bool:
     a, b = claim_of(kept.rule), claim_of(wording.rule)
-    return same_rule(kept.rule, wording.rule) or (
+    return bool(already_said(wording.rule, [kept.rule])) or (
         _same_point(a, b) and not opposes(kept.rule, wording.rule)
     )
 
@@ -140,17 +139,23 @@ def _overlap(a: frozenset[str], b: frozenset[str]) -> bool:
 
 
 def _add_complaints(candidates: list[Candidate], messages: dict[str, list[Turn]]) -> None:
-    """ "You used npm again" words no rule, but shows that one is needed."""
-    complaints = [
-        (sentence, turns)
-        for message, turns in messages.items()
-        if "ou " in message and _COMPLAINT.search(message, 0, 300)
-        for sentence in typed_sentences(message)
-        if _COMPLAINT.search(sentence) and len(key_terms(sentence)) <= 5
-    ]
+    """A complaint such as "you used npm again" words no rule, but shows that one is needed."""
+    complaints: dict[str, list[tuple[str, list[Turn]]]] = {}
+    for sentence, turns in _complaints(messages):
+        for term in key_terms(sentence):
+            complaints.setdefault(term, []).append((sentence, turns))
     for candidate in candidates:
         claim = claim_of(candidate.rule)
-        for sentence, turns in complaints:
-            broken = claim.wanted if _OMISSION.search(sentence) else claim.unwanted
-            if broken and broken <= key_terms(sentence):
-                candidate.said += [(turn, sentence) for turn in turns]
+        for broken, omitted in ((claim.wanted, True), (claim.unwanted, False)):
+            telling = broken - key_terms(_BROAD) or (broken if omitted else ())
+            for sentence, turns in complaints.get(min(telling, default=""), ()):
+                if broken <= key_terms(sentence) and omitted == bool(_OMISSION.search(sentence)):
+                    candidate.said += [(turn, sentence) for turn in turns]
+
+
+def _complaints(messages: dict[str, list[Turn]]) -> Iterator[tuple[str, list[Turn]]]:
+    for message, turns in messages.items():
+        if "ou " in message and _COMPLAINT.search(message, 0, 300):
+            for sentence in typed_sentences(message):
+                if _COMPLAINT.search(sentence) and len(key_terms(sentence)) <= 5:
+                    yield sentence, turns

@@ -11,7 +11,7 @@ from saidonce.core.vocabulary import term_for
 _CATEGORIES = {
     "Security": (
         "security|secret|safety|privacy",
-        "secret credential password .env env pii sudo production",
+        "secret credential password .env pii sudo production",
     ),
     "Git": (
         r"\bgit\b|commit|version control|pull request|branch",
@@ -69,6 +69,10 @@ def is_about_product(rule: str) -> bool:
     return bool(_PRODUCT.search(rule))
 
 
+def names_command(rule: str) -> bool:
+    return bool(_COMMAND.search(rule))
+
+
 def section_for(rule: str, sections: Sequence[str]) -> str:
     category = _category(rule) or "Workflow"
     fitting = [name for name in sections if re.search(_CATEGORIES[category][0], name, re.I)]
@@ -77,6 +81,8 @@ def section_for(rule: str, sections: Sequence[str]) -> str:
 
 
 def _category(rule: str) -> str:
+    if re.search(r"(?i)\b(?:env(?:ironment)? files?|api keys?)\b", rule):
+        return "Security"
     terms = key_terms(rule)
     # What a rule orders says more than when it applies: "run the tests before committing".
     ordered = key_terms(re.split(r"(?<=\w) (?:before|after|when|until) ", rule)[0])
@@ -84,7 +90,7 @@ def _category(rule: str) -> str:
         name: len(words & terms) + len(words & ordered) for name, words in _category_terms().items()
     }
     best = max(scores, key=scores.__getitem__)
-    if scores[best] < 2 and _COMMAND.search(rule):
+    if scores[best] < 2 and names_command(rule):
         return "Tooling"
     return best if scores[best] else ""
 
