@@ -34,7 +34,7 @@ class RulesFiles(Struct, frozen=True, kw_only=True):
     byte_limit: int | None = None
     limit_setting: str = ""
     #: How to make it load the file `{name}` too.
-    fix: str = "link its rules file to {name}"
+    fix: str = "move the rules to AGENTS.md and leave the line `@./AGENTS.md` in {name}"
 
 
 class Loader(Protocol):

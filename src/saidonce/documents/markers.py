@@ -15,9 +15,10 @@ _WORD = re.compile(r"[^\W_]+")
 _SPECWEAVE = re.compile(r"SW:(SECTION|END):(\S+)")
 _SLASHED = re.compile(r"/[\w:. -]+")
 _ROLES: dict[str, _Role] = {"begin": "start", "start": "start", "end": "end", "stop": "end"}
-_LINTER = re.compile(r"ignore|lint|spell", re.I)
+_LINTER = re.compile(r"-ignore-(?:start|end)")
 #: Tools that generate a whole file mark the part that they leave to its owner.
-_LEFT_TO_PEOPLE = {"manual", "custom"}
+_LEFT_TO_PEOPLE = ("manual", "additions")
+_NOTICE = re.compile(r"<!--[^>]*generated (?:by|from|file)|generated.*do not edit", re.I)
 
 
 class Marked(Struct, frozen=True):
@@ -50,13 +51,18 @@ def marked_regions(html: list[tuple[int, str]]) -> Marked:
             waiting.append(marker)
         elif opener := _opener(marker, waiting):
             waiting.remove(opener)
-            if _LEFT_TO_PEOPLE.isdisjoint(opener.name):
+            if opener.name != _LEFT_TO_PEOPLE:
                 regions.append(range(opener.line, marker.line + 1))
         elif marker.certain:
             faults.append((marker.line, "is an end marker with no start marker before it"))
     unclosed = [marker for marker in waiting if marker.role == "start" and marker.certain]
     faults += [(marker.line, "is a start marker with no end marker") for marker in unclosed]
     return Marked(regions, f"line {faults[0][0] + 1} {faults[0][1]}" if faults else "")
+
+
+def says_it_is_generated(text: str) -> bool:
+    """Whether the text opens with a notice that a tool writes all of it."""
+    return bool(_NOTICE.search(text[:300]))
 
 
 def _opener(end: _Marker, waiting: list[_Marker]) -> _Marker | None:

@@ -101,7 +101,7 @@ def _take_back(lines: list[str], hunk: Hunk, framing: set[str]) -> None:
 
 
 def _find(keys: list[str], hunk: Hunk) -> int | None:
-    places = places_of(keys_of(hunk.new), keys)
+    places = [p for p in places_of(keys_of(hunk.new), keys) if not _has_grown(keys, hunk, p)]
     if len(places) == 1 and not hunk.repeated:
         return places[0]
     fits = {place: _fit(keys, hunk, place) for place in places}
@@ -109,6 +109,18 @@ def _find(keys: list[str], hunk: Hunk) -> int | None:
     if len(best) == 1 and (fits[best[0]][0] or not hunk.repeated):
         return best[0]
     return None
+
+
+def _has_grown(keys: list[str], hunk: Hunk, start: int) -> bool:
+    """Whether an added item has gained indented lines, which would pass to the item above."""
+    if hunk.old or not is_item(keys[start]):
+        return False
+    following = next((key for key in keys[start + len(hunk.new) :] if key), "")
+    return _indent(following) > _indent(keys[start]) and following not in hunk.below
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
 
 
 def _fit(keys: list[str], hunk: Hunk, start: int) -> tuple[bool, int]:

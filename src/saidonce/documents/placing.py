@@ -59,7 +59,8 @@ def section_level(outline: Outline) -> int:
 
 
 def _words(name: str) -> str:
-    return _NUMBERING.sub("", normalised(name)) or name
+    signs = "".join(re.findall(r"(?<=\w)[+#]+", name))  # C, C++ and C# differ.
+    return _NUMBERING.sub("", normalised(name)) + signs or name
 
 
 def _open_listing(
@@ -106,5 +107,6 @@ def _bullet(outline: Outline) -> str:
 
 def _headings_touch_lists(outline: Outline) -> bool:
     starts = {listing.items[0] for listing in outline.listings}
-    touching = sum(heading.end in starts for heading in outline.headings)
-    return touching > sum(heading.end + 1 in starts for heading in outline.headings)
+    ends = [heading.end for heading in outline.headings]
+    apart = [end for end in ends if end + 1 in starts and is_blank(outline.lines[end])]
+    return len(starts.intersection(ends)) > len(apart)

@@ -93,12 +93,7 @@ def _with_skeleton(text: str, today: date) -> str:
 
 def _recorded(text: str, proposal: Proposal) -> str:
     correction = inert_rule(proposal.text)
-    known = _current(text).get(_key(proposal.section))
-    name = (
-        known.tendency.name
-        if known
-        else inert_heading(proposal.section or shorten(proposal.text, 60))
-    )
+    name = inert_heading(proposal.section.strip() or shorten(proposal.text, 60))
     known = _current(text).get(_key(name))
     refuse_repeat(correction, (rule for rule in rules(text) if _key(rule.section) != _key(name)))
     evidence = proposal.reason or "; ".join(quoted(item.quote) for item in proposal.evidence)

@@ -1,5 +1,6 @@
 """Reading and writing a person's file without ever losing a byte of it."""
 
+import glob
 import os
 import stat
 from collections.abc import Iterator
@@ -67,6 +68,8 @@ def write_document(path: Path, expected: str, new: str | None) -> Path | None:
             _check_replaceable(real)
             backup = _back_up(real, expected)
             _check_unchanged(path, expected)  # Editors take no lock, and a backup takes time.
+        for draft in real.parent.glob(f".{glob.escape(real.name)}.{'[0-9a-f]' * 8}.saidonce"):
+            draft.unlink()  # Left by a write that was killed.
         if content is None:
             real.unlink(missing_ok=True)
         else:

@@ -15,9 +15,10 @@ from saidonce.core.rules import Rule
 from saidonce.documents import git
 from saidonce.documents.imports import imported_files
 from saidonce.documents.layouts import everything_said
+from saidonce.documents.markers import says_it_is_generated
 from saidonce.documents.storage import glance_at
 
-#: The files that a rule may go to, the one that most agents know first.
+#: The files that a rule may go to. Among equals, the first is chosen.
 _TEAM_FILES = ("AGENTS.override.md", COMMON_FILE, "CLAUDE.md", ".claude/CLAUDE.md", "GEMINI.md")
 
 
@@ -41,14 +42,16 @@ def choose_file(
     folder = project.checkout
     if audience == "team":
         path = _team_file(folder, agents or AGENTS)
-        return Destination(path, notes=_team_notes(folder, agents, path))
+        return Destination(
+            path, notes=_link_notes(project, path) + _team_notes(folder, agents, path)
+        )
     if audience == "personal":
-        destination = _personal(folder, agents or AGENTS)
+        path, opening = _personal_file(folder, agents or AGENTS)
     else:
-        destination = Destination(_global_file(folder, agents or AGENTS))
-    left_out = [a for a in agents if not _loads(a, folder, destination.path)]
-    notes = [f"{_title(a, folder)} will not load {destination.path}." for a in left_out]
-    return Destination(destination.path, destination.opening, notes)
+        path, opening = _global_file(folder, agents or AGENTS), ""
+    left_out = [agent for agent in agents if not _loads(agent, folder, path)]
+    notes = [f"{_title(agent, folder)} will not load {path}." for agent in left_out]
+    return Destination(path, opening, _link_notes(project, path) + notes)
 
 
 def loaded_files(project: Project, agent: str) -> list[LoadedFile]:
@@ -62,16 +65,19 @@ def rules_in_force(project: Project, agents: Sequence[str], path: Path) -> list[
     """The rules of `path` and its imports, then those that every agent in use loads anyway."""
     loaded = [[file.path for file in loaded_files(project, agent)] for agent in agents]
     common = [f for files in loaded[:1] for f in files if all(_among(f, other) for other in loaded)]
-    files = _distinct([path, *imported_files(path), *common])
+    # Rules may be shown to a model, so an import such as @.env is not read.
+    files = _distinct([path, *filter(_is_prose, [*imported_files(path), *common])])
     return [(file, rule) for file in files for rule in everything_said(glance_at(file))]
 
 
 def loading_warnings(
     project: Project, agents: Sequence[str], path: Path, new_text: str
 ) -> list[str]:
-    """What an agent would cut off, once `path` holds `new_text`."""
+    """What an agent would cut off, or a tool overwrite, once `path` holds `new_text`."""
     sizes = {os.path.realpath(path): len(new_text.encode())}
     warnings = []
+    if says_it_is_generated(new_text):
+        warnings.append(f"{path.name} says that a tool generates it, which may undo this edit.")
     for agent in agents:
         if rules_files(agent, project.checkout).byte_limit is None:
             continue
@@ -117,7 +123,20 @@ def _team_notes(folder: Path, agents: Sequence[str], path: Path) -> list[str]:
     return notes
 
 
-def _personal(folder: Path, agents: Sequence[str]) -> Destination:
+def _link_notes(project: Project, path: Path) -> list[str]:
+    """A link can arrive with a clone, and point at anything."""
+    real, folder = Path(os.path.realpath(path)), project.checkout
+    if not path.is_relative_to(folder) or (
+        real.is_relative_to(folder) and ".git" not in real.parts
+    ):
+        return []
+    leads = f"{_shown(path, folder)} is a link to {real}, outside the project's files"
+    if not _is_prose(real):
+        raise EditRefused(f"{leads}, and that is no markdown file. Name the file to edit.")
+    return [f"{leads}."]
+
+
+def _personal_file(folder: Path, agents: Sequence[str]) -> tuple[Path, str]:
     for agent in agents:
         if path := rules_files(agent, folder).personal_file:
             if git.is_tracked(path):
@@ -125,11 +144,11 @@ def _personal(folder: Path, agents: Sequence[str]) -> Destination:
             # Shared rules that the new file would switch off are imported, even future ones.
             lost = _switched_off(folder, [agent], path, _created(folder / COMMON_FILE))
             names = [_shown(file, folder).replace(" ", "\\ ") for file in lost]
-            return Destination(path, "".join(f"@{name}\n" for name in names))
+            return path, "".join(f"@{name}\n" for name in names)
     titles = " or ".join(_title(agent, folder) for agent in agents)
     raise EditRefused(
         f"There is no personal file for one project that {titles} loads beside the team's rules "
-        "(AGENTS.override.md would replace them). Put the rule in the team's file or your global one."
+        "(AGENTS.override.md would replace them). Use the team's file or your global one."
     )
 
 
@@ -190,6 +209,10 @@ def _size(file: Path, sizes: dict[str, int]) -> int:
 
 def _created(path: Path, exists: Exists = os.path.isfile) -> Exists:
     return lambda file: exists(file) or _among(file, [path])
+
+
+def _is_prose(path: Path) -> bool:
+    return os.path.realpath(path).lower().endswith((".md", ".mdc", ".markdown", ".txt", "rules"))
 
 
 def _among(path: Path, files: Sequence[Path]) -> bool:

@@ -35,7 +35,6 @@ def rules_files(folder: Path, exists: Exists) -> RulesFiles:
         global_file=next(iter(first_of(home, _NAMES, exists)), home / COMMON_FILE),
         byte_limit=config.project_doc_max_bytes,
         limit_setting=f"project_doc_max_bytes in {home / 'config.toml'}",
-        fix="make AGENTS.md a symbolic link to {name}",
     )
 
 

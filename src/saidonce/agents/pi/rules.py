@@ -15,5 +15,4 @@ def rules_files(folder: Path, exists: Exists) -> RulesFiles:
         title="pi",
         loaded=[file for above in folders for file in first_of(above, _NAMES, exists)],
         global_file=next(iter(first_of(home, _NAMES, exists)), home / COMMON_FILE),
-        fix="make AGENTS.md a symbolic link to {name}",
     )

@@ -1,0 +1,55 @@
+"""What saidonce says that an agent loads is what the real agent sends to its model."""
+
+import pytest
+
+from saidonce.core.project import Project
+from saidonce.workflows.destinations import choose_file, loaded_files
+from tests.support.documents import add
+from tests.support.real_agents import AGENTS
+
+pytest_plugins = ["tests.support.real_agents"]
+
+EVERY_FILE = (
+    "AGENTS.md AGENTS.override.md CLAUDE.md CLAUDE.local.md GEMINI.md .claude/CLAUDE.md "
+    ".claude/rules/topic.md ../AGENTS.md ../CLAUDE.md ../GEMINI.md"
+)
+
+
+@pytest.mark.parametrize(
+    ("name", "names"),
+    [
+        *((name, EVERY_FILE) for name in AGENTS),
+        ("claude-code", "AGENTS.md ../AGENTS.md .claude/rules/topic.md"),
+        ("claude-code", "AGENTS.md ../CLAUDE.md"),
+        ("claude-code", "AGENTS.md .claude/CLAUDE.md"),
+    ],
+    ids=lambda value: "every file" if value == EVERY_FILE else value,
+)
+def test_the_predicted_files_load_and_no_others(name, names, real_agent, model_server, repo):
+    agent, project = real_agent(name), Project.at(repo)
+    paths = [(repo / file).resolve() for file in names.split()]
+    paths += [choose_file(project, [name], "global").path, repo / "in.md", repo / "out.md"]
+    words = {path: f"pear{number}tree" for number, path in enumerate(paths)}
+    for path, word in words.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(add(f"{word}\n\n@./in.md\n", "Read @./out.md and **@./out.md**"))
+    (repo / "in.md").write_text(words[repo / "in.md"])
+    model_server.play("Done.")
+
+    agent.run("Hello")
+
+    sent = {path for path, word in words.items() if word in model_server.requests[-1].text}
+    assert sent == {file.path for file in loaded_files(project, name)}
+
+
+def test_claude_code_loads_a_personal_rule_beside_the_shared_ones(real_agent, model_server, repo):
+    agent = real_agent("claude-code")
+    (repo / "AGENTS.md").write_text("- Weigh pears in grams.\n")
+    personal = choose_file(Project.at(repo), ["claude-code"], "personal")
+    personal.path.write_text(add(personal.opening, "Call me Captain."))
+    model_server.play("Done.")
+
+    agent.run("Hello")
+
+    assert "Weigh pears in grams." in model_server.requests[-1].text
+    assert "Call me Captain." in model_server.requests[-1].text
