@@ -25,6 +25,8 @@ ORDINARY = {"a guard that would have stopped ordinary work": 1}
         ("**NEVER** use `git add -A` or `git add .`", ["command git add -A", "command git add ."]),
         ("Never use git add . — name the files.", ["command git add ."]),
         ("Never use git add -A.", ["command git add -A"]),
+        ("Never run: `make dev`, `make all`", ["command make dev", "command make all"]),
+        ("Changed `api.yaml`? Rebuild the client, and never edit it.", []),
         ("Don’t force-push.", ["command git push --force"]),
         ("Never use `--no-verify`.", ["command git commit --no-verify"]),
         ("Never edit files in `dist/` by hand.", ["path dist/"]),

@@ -28,7 +28,7 @@ _NEGATION = re.compile(
     r"\b(?:never|don'?t|not|avoid|no|stop|instead of|rather than)\b:? "
     r"(?:ever |manually |directly )?"
     r"(?:(?P<edits>(?:hand-)?edit|modify|touch|change|overwrite|write (?:to|in|into))(?:ing)?"
-    r"(?: or \w+)? |(?:use|using|run|running|call|calling|add|adding|leave|do|with) )?"
+    r"(?: or \w+)? |(?:use|using|run|running|call|calling|add|adding|leave|do|with):? )?"
     r"(?:(?:the|any|an?|generated|files?|anything|in|under|inside|bare|plain) )*",
     re.I,
 )
@@ -40,9 +40,9 @@ _EXCEPTION = re.compile(r"\b(?:unless|except)\b", re.I)
 _EXPLANATION = re.compile(r"[;:—–]| -+ | because ")
 _SENTENCE_END = re.compile(r"(?<=[^\s.][.!?])\s+")
 _PRONOUN = re.compile(r"(?:it|them|these|those)\b", re.I)
-_LOOKS_LIKE_PATH = re.compile(r"[^\s()]*[./][^\s()]*")
+_DESCRIBED_PATH = re.compile(r"^(?:\w+ ){0,3}`([^\s`]*[./][^\s`]*)` (?:\w+ )?(?:is|are) ")
 _LOOKS_LIKE_COMMAND = re.compile(r"(?:\./\S+|[a-z][\w-]*)(?: .*)?")
-_LOOKS_LIKE_CODE = re.compile(r"[@#.:/]|as |\w+[.(!]|debugger")
+_LOOKS_LIKE_CODE = re.compile(r"[@#.:/]|as |\w+[.(!]|[a-z]+[A-Z]|debugger")
 _IDIOMS = {"force": "git push --force", "--no-": "git commit --no-verify"}
 
 
@@ -60,13 +60,12 @@ def _subjects(sentence: str, rule: str) -> Iterator[tuple[GuardKind, str]]:
             continue
         at, edits = negation.end(), bool(negation["edits"])
         if edits and _PRONOUN.match(sentence, at):  # "`dist/` is built. Never edit it."
-            named = re.findall("`([^`]+)`", rule.partition(negation[0])[0])
-            yield from (("path", path) for path in named[:1] if _LOOKS_LIKE_PATH.fullmatch(path))
+            yield from (("path", path) for path in _DESCRIBED_PATH.findall(rule))
         while item := _OBJECT.match(sentence, at):
             yield from _read(item, edits=edits)
             connector = _CONNECTOR.match(sentence, item.end())
             at = connector.end() if connector else len(sentence)
-            if not re.search(r"\b(?:n?or|and) ", sentence[item.end() :]):
+            if ":" not in negation[0] and not re.search(r"\b(?:n?or|and) ", sentence[item.end() :]):
                 break  # In "not `npm`, `pnpm`" the comma starts no list.
 
 

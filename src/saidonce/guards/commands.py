@@ -20,15 +20,16 @@ class CommandPattern:
     def required_words(self) -> list[list[str]]:
         """Each word that a match must hold, in all of its spellings."""
         wanted = self._wanted
-        names = [name for name, _ in wanted.options if name.startswith("--")]
-        spellings = [self._spellings(word) for word in (wanted.program, *wanted.operands, *names)]
-        # A short option may sit in a bundle, away from its dash.
-        return [[_tidy(word).lstrip("-") for word in words] for words in spellings]
+        words = [wanted.program, *wanted.operands, *(name for name, _ in wanted.options)]
+        return [list(map(_tidy, self._spellings(word))) for word in words]
 
-    def subcommands(self) -> list[list[str]]:
-        """The spellings of those that are plain words."""
-        words = self._wanted.operands[: self._subcommands]
-        return [self._spellings(word) for word in words if word.isascii() and word.isalpha()]
+    def whole_words(self) -> list[list[str]]:
+        """Those that must also stand between spaces or slashes: subcommands, and `.`."""
+        operands = self._wanted.operands
+        words = [
+            word for word in operands[: self._subcommands] if word.isascii() and word.isalpha()
+        ]
+        return [self._spellings(word) for word in words] + [[".", ".."]] * ("." in operands)
 
     def matches(self, given: Arguments) -> bool:
         wanted = self._wanted

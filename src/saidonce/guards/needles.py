@@ -26,7 +26,7 @@ def needles_of(kind: str, pattern: str) -> list[list[str]]:
     if kind == "command":
         command = CommandPattern(pattern)
         parts = [[_longest(_NAME, word) for word in group] for group in command.required_words()]
-        return parts + [[f" {word.lower()} " for word in group] for group in command.subcommands()]
+        return parts + [[f" {word.lower()} " for word in group] for group in command.whole_words()]
     if kind == "path":
         globs = [unicodedata.normalize("NFC", glob) for glob in PathPattern(pattern).globs]
         return [[_longest(_NAME, re.sub(r"\[.*\]|(^|/)\./", "/", glob)) for glob in globs]]

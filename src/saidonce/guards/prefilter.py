@@ -51,7 +51,9 @@ class Prefilter:
         if "\\" in call.command.partition("$'")[2]:  # $'\x6e' can spell anything.
             return None
         if kind == "command":
-            return command and f" {command.translate(_SEPARATE)} "
+            words = command.translate(_SEPARATE).split()
+            bundled = {letter for word in words if word[0] == "-" != word[1:2] for letter in word}
+            return command and f" {' '.join(words)} -{' -'.join(bundled)}"
         targets = _shell_targets(call, command)
         if kind == "content":
             added = fold("\n".join(write.new for write in call.writes))
