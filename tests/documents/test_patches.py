@@ -118,6 +118,11 @@ def test_patches_work_on_look_alike_toml_tables(before, after, later, reverted):
     assert revert(guards(*later), patch) == guards(*reverted)
 
 
+def test_a_table_that_gained_a_key_is_not_half_removed():
+    with pytest.raises(EditRefused, match="has since been changed"):
+        revert(guards("a", "b") + 'reason = "mine"\n', patch_between(guards("a"), guards("a", "b")))
+
+
 def test_a_change_is_not_replayed_under_another_heading():
     before = FILE + "\n## Mine\n\n- e\n"
 

@@ -112,11 +112,14 @@ def _find(keys: list[str], hunk: Hunk) -> int | None:
 
 
 def _has_grown(keys: list[str], hunk: Hunk, start: int) -> bool:
-    """Whether an added item has gained indented lines, which would pass to the item above."""
-    if hunk.old or not is_item(keys[start]):
+    """Whether an added item or block has gained lines, which would pass to the one above."""
+    rest = keys[start + len(hunk.new) :]
+    following = next(filter(None, rest), "")
+    if hunk.old or not following or following in hunk.below:
         return False
-    following = next((key for key in keys[start + len(hunk.new) :] if key), "")
-    return _indent(following) > _indent(keys[start]) and following not in hunk.below
+    if is_item(keys[start]):
+        return _indent(following) > _indent(keys[start])
+    return len(hunk.new) > 1 and bool(rest[0]) and not following.startswith(("#", "[", "<"))
 
 
 def _indent(line: str) -> int:
