@@ -10,7 +10,12 @@ from saidonce.agents.discovery import identify
 from saidonce.agents.reading import read
 from saidonce.core.text import normalised
 
-IMAGE_MARKER = re.compile(r"\[Image[^\]]*\]|</?image[^>]*>")
+#: What the software added around a typed message, which the rows kept.
+ADDED = re.compile(
+    r"\[Image[^\]]*\]|</?image[^>]*>|\A#.*## My request for Codex:"
+    r"|--- Content from referenced files ---.*",
+    re.DOTALL,
+)
 COMPARED = 200
 
 
@@ -21,7 +26,7 @@ def turns_in(path: Path) -> list[str]:
 
 
 def words(text: str) -> str:
-    return normalised(IMAGE_MARKER.sub("", text)) or text.strip()
+    return normalised(ADDED.sub("", text)) or text.strip()
 
 
 @cache
@@ -43,7 +48,7 @@ def main() -> None:
     for title, machine in (("typed rows read", False), ("machine rows let through", True)):
         chosen = [row for row in rows if (row["label"] == "machine") == machine]
         count = sum(is_read(row, corpus) for row in chosen)
-        print(f"{title}: {count} of {len(chosen)} ({count / len(chosen):.1%})")
+        print(f"{title}: {count} of {len(chosen)} ({count / len(chosen):.2%})")
 
 
 if __name__ == "__main__":

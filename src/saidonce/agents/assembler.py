@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from msgspec import Raw, Struct
 
 from saidonce.agents.cutting import end_of, start_of
-from saidonce.agents.formats import NO_TURNS, Reading, Request, SessionLog
+from saidonce.agents.formats import NO_TURNS, SUB_AGENTS, Reading, Request, SessionLog
 from saidonce.agents.records import Time, moment
 from saidonce.agents.tools import SHELL_TOOLS, WRITE_TOOLS, Action, action_of
 from saidonce.agents.typed import Typed, typed_in
@@ -20,7 +20,7 @@ BEFORE_LIMIT = 600
 AFTER_LIMIT = 300
 COMMAND_LIMIT = 4_000
 _DID_LIMIT = 160
-_DID_CALLS = 4
+_DID_CALLS = 5
 #: For how many turns a skill counts as in use, and a call may wait for its result.
 _SKILL_TURNS = 5
 _WAITING_TURNS = 3
@@ -133,6 +133,10 @@ class Assembler:
     def use_skill(self, name: str) -> None:
         self.state.skill, self.state.skill_until = name, len(self.turn_ids) + _SKILL_TURNS
 
+    def is_agent_idle(self) -> bool:
+        """Whether the agent has made no call since the last turn."""
+        return not self._recent
+
     def is_settled(self) -> bool:
         """Whether `state` and the agent's next text are all that later turns depend on."""
         pending = self._waiting or self._recent or self._refused or self._interrupted
@@ -183,18 +187,17 @@ class Assembler:
         self.unanswered.append(turn)
         self._recent.clear()
         self._refused, self._interrupted = "", False
-        oldest = position - _WAITING_TURNS
-        self._waiting = {key: c for key, c in self._waiting.items() if c.next_turn > oldest}
+        if waiting := self._waiting:
+            oldest = position - _WAITING_TURNS
+            self._waiting = {key: c for key, c in waiting.items() if c.next_turn > oldest}
 
     def _record(self, call: _Call) -> ToolCall:
         action = self._action(call)
-        command = action.command
-        if len(command) > COMMAND_LIMIT:
-            command = start_of(command, COMMAND_LIMIT)
+        command = start_of(action.command, COMMAND_LIMIT)
         record = call.record = ToolCall(
             id=self._id(call.key, call.time, command or " ".join(action.paths)),
             session="",
-            time=self._time(call.time),
+            time=moment(call.time) or self._time(None),
             tool=call.tool,
             next_turn=call.next_turn,
             command=command,
@@ -234,7 +237,7 @@ def reading_of(assemblers: Iterable[Assembler]) -> Reading:
         skipped.update(assembler.skipped)
         if assembler.turn_ids:
             logs.append(assembler.log())
-        explained = explained or not assembler.request.transcript.size
+        explained = explained or SUB_AGENTS in skipped or not assembler.request.transcript.size
     if not logs and not explained:
         skipped[NO_TURNS] += 1
     return Reading(logs, dict(skipped))

@@ -4,6 +4,7 @@ import codecs
 import io
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import BinaryIO, TypeVar
 
@@ -44,9 +45,11 @@ def decode(decoder: Decoder[T], data: bytes | Raw) -> T:
 def decode_or(decoder: Decoder[T], data: bytes | Raw, default: T) -> T:
     """For a detail whose loss should not cost the record that holds it."""
     try:
-        return decode(decoder, data)
-    except Damaged:
-        return default
+        return decoder.decode(data)
+    except _NOT_JSON:
+        with suppress(Damaged):
+            return decode(decoder, data)
+    return default
 
 
 def _mended(data: bytes) -> bytes:
@@ -68,9 +71,8 @@ class _TextPart(Struct):
 
 
 _KIND = Decoder(_Kind)
-_TEXT: Decoder[str | list[str | _TextPart] | _TextPart] = Decoder(
-    str | list[str | _TextPart] | _TextPart
-)
+_Content = str | list[str | _TextPart] | _TextPart | None
+_TEXT: Decoder[_Content] = Decoder(_Content)
 
 
 def decode_kinds(decoder: Decoder[T], line: bytes, kinds: tuple[str, ...]) -> T | None:
@@ -85,7 +87,9 @@ def decode_kinds(decoder: Decoder[T], line: bytes, kinds: tuple[str, ...]) -> T 
 
 def decode_text(content: bytes | Raw) -> str:
     """The text of a string, or of a list of parts."""
-    value = decode_or(_TEXT, content, "")
+    value = decode_or(_TEXT, content, None) or ""
+    if isinstance(value, str):
+        return value
     parts = value if isinstance(value, list) else [value]
     return "\n".join(filter(None, (p if isinstance(p, str) else p.text for p in parts)))
 
@@ -95,7 +99,8 @@ def moment(time: Time) -> datetime | None:
     try:
         if isinstance(time, str):
             parsed = datetime.fromisoformat(time)
-            parsed = parsed.astimezone(UTC) if parsed.tzinfo else parsed.replace(tzinfo=UTC)
+            if parsed.tzinfo is not UTC:
+                parsed = parsed.astimezone(UTC) if parsed.tzinfo else parsed.replace(tzinfo=UTC)
         else:
             parsed = datetime.fromtimestamp((time or 0) / 1000, UTC)
     except (ValueError, OverflowError, OSError):
@@ -103,13 +108,11 @@ def moment(time: Time) -> datetime | None:
     return parsed if 1970 < parsed.year < 3000 else None
 
 
-def open_bytes(path: str, buffer: int = 1 << 17) -> BinaryIO:
+def open_bytes(path: str, buffer: int = 1 << 16) -> BinaryIO:
     """A file's bytes, decompressed if they are Zstandard. Only a plain file can seek."""
-    stream = open(path, "rb", buffering=buffer)  # noqa: SIM115
-    if stream.read(4) == _ZSTD_MAGIC:
-        stream.seek(0)
+    stream = io.BufferedReader(io.FileIO(path), buffer)
+    if stream.peek(4).startswith(_ZSTD_MAGIC):
         return io.BufferedReader(_Decompressed(stream))
-    stream.seek(0)
     return stream
 
 

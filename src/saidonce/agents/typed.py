@@ -42,7 +42,8 @@ _NOT_TYPED = re.compile(
     r"|(?:Implement the plan\.|Continue from where you left off\.|System: Please continue\."
     r"|Tool loaded\.|Warmup)\Z"
 )
-_IMAGE_MARKER = re.compile(r"\[Image(?: #\d+|: [^\]\n]{0,1000})\]")
+_IMAGE_SOURCE = re.compile(r"\[Image: [^\]\n]{0,1000}\]")
+_ONLY_ATTACHMENTS = re.compile(r"(?:\[Image #\d+\]\s*+|@[\w.~-]*+/\S*+\s*+)+")
 _COMMAND = re.compile(r"<command-name>/?([^<\s]*)")
 _COMMAND_ARGUMENTS = re.compile(r"<command-args>(.*)</command-args>", re.DOTALL)
 _SKILL = re.compile(r'<skill name="([^"]+)"|\$([a-z][a-z0-9:-]+)(?:\s|\Z)|/(reflect)(?:\s|\Z)')
@@ -90,14 +91,16 @@ def is_built_in(message: str) -> bool:
 def _own_words(text: str) -> str:
     if text.startswith("#"):  # An editor's context comes first, under headings.
         text = _REQUEST.split(text, 1)[-1]
-    text = text.partition(_REFERENCED_FILES)[0].strip()
-    if _NOT_TYPED.match(text) or _ONE_ELEMENT.fullmatch(text):
-        return ""
-    return _IMAGE_MARKER.sub("", text).strip()
+    text = text.partition(_REFERENCED_FILES)[0]
+    text = _IMAGE_SOURCE.sub("", text).strip()
+    injected = _NOT_TYPED.match(text) or _ONE_ELEMENT.fullmatch(text)
+    return "" if injected or _ONLY_ATTACHMENTS.fullmatch(text) else text
 
 
 def _without_wrappers(text: str) -> str:
     """A tag that is never closed, or stands in backticks, is the person's mention of it."""
+    if "<" not in text:
+        return text
     kept, start, unclosed = [], 0, set()
     for opening in _WRAPPER.finditer(text):
         tag, at = opening[1], opening.start()

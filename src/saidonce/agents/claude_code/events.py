@@ -1,20 +1,21 @@
-"""What each line of a Claude Code transcript means."""
+"""What each line of a Claude Code transcript means. Most of a scan's time is spent here."""
 
 import re
 
-from msgspec import Raw, Struct
+from msgspec import DecodeError, Raw, Struct
 from msgspec.json import Decoder
 
 from saidonce.agents.assembler import Assembler
+from saidonce.agents.claude_code import queue
 from saidonce.agents.formats import SUB_AGENTS
-from saidonce.agents.records import ABSENT, Time, decode_kinds, decode_or, decode_text
+from saidonce.agents.records import ABSENT, Time, decode, decode_kinds, decode_text
 from saidonce.agents.typed import typed_in
 from saidonce.core.text import digest
 from saidonce.core.transcripts import Outcome
 
-_REFUSAL = re.compile(r"(?:Error: )?The user doesn't want to (?:proceed|take this action)")
+_REFUSAL = re.compile(r"(?:Error: )?The user doesn['’]t want to (?:proceed|take this action)")
 _FEEDBACK = re.compile(r"(?:the user said|reason for the rejection):\s*(.*)", re.DOTALL)
-_FEEDBACK_NOTE = re.compile(r"\n+Note: The user's next message may contain.*", re.DOTALL)
+_FEEDBACK_NOTE = "\nNote: The user's next message may contain"
 _BLOCK = re.compile(r"PreToolUse:|Hook PreToolUse|Permission (?:to use|for this)")
 
 
@@ -51,22 +52,27 @@ class _Attachment(Struct, gc=False, rename="camel"):
 
 
 class _Record(Struct, gc=False, rename="camel"):
+    """What is decoded of every line."""
+
     type: str = ""
-    is_sidechain: bool | None = None
-    message: _Message | None = None
     timestamp: Time = None
-    # Every line has these and few need them, so they are not decoded here.
-    uuid: Raw = ABSENT
-    cwd: Raw = ABSENT
-    session_id: Raw = ABSENT
-    entrypoint: Raw = ABSENT
+    message: _Message | None = None
+    attachment: _Attachment | None = None
+    is_sidechain: bool | None = None
+    is_meta: bool | None = None
+
+
+class _Details(Struct, gc=False, rename="camel"):
+    """What is decoded, in a second pass, of the few lines that may hold a person's words."""
+
+    timestamp: Time = None
+    uuid: str | None = None
+    cwd: str | None = None
+    session_id: str | None = None
+    entrypoint: str | None = None
     prompt_source: str | None = None
     origin: _Origin | None = None
-    is_meta: bool | None = None
     is_compact_summary: bool | None = None
-    attachment: _Attachment | None = None
-    operation: str | None = None
-    content: Raw = ABSENT
     user_feedback: str | None = None
     tool_denial_kind: str | None = None
     tool_call_ended: str | None = None
@@ -74,71 +80,72 @@ class _Record(Struct, gc=False, rename="camel"):
 
 
 _RECORD = Decoder(_Record)
-_STRING = Decoder(str | None)
+_DETAILS = Decoder(_Details)
 
 
 def feed(line: bytes, out: Assembler) -> None:
-    record = decode_kinds(_RECORD, line, ("user", "assistant"))
-    if record is None:
-        return
+    try:
+        record = _RECORD.decode(line)
+    except (ValueError, DecodeError, RecursionError):
+        record = decode_kinds(_RECORD, line, ("user", "assistant")) or _Record()
     kind = record.type
     if record.is_sidechain:
-        if not out.state.id and not out.turn_ids:  # Old versions put these in the main file too.
-            out.ignored = SUB_AGENTS
-    elif kind == "assistant" and record.message:
-        _assistant(record, record.message, out)
-    elif kind == "user" and record.message:
-        _user(record, record.message.content or "", out)
-    elif kind == "attachment" and record.attachment:
-        _attachment(record, record.attachment, out)
+        if not out.turn_ids:  # Old versions put a sub-agent's lines in the main file too.
+            out.skipped[SUB_AGENTS] = 1
+    elif message := record.message:
+        if kind == "assistant" and message.model != "<synthetic>":
+            _assistant(message.content or "", record.timestamp, out)
+        elif kind == "user" and not record.is_meta:
+            _user(message.content or "", line, out)
+    elif record.attachment and record.attachment.type == "queued_command":
+        _mid_turn(record.attachment, _details(line, out), out)
     elif kind == "queue-operation":
-        _queue(record, out)
+        queue.operate(line, out)
 
 
-def _string(raw: Raw) -> str:
-    return decode_or(_STRING, raw, None) or ""
+def _details(line: bytes, out: Assembler) -> _Details:
+    details = decode(_DETAILS, line)
+    if not out.state.directory:
+        out.begin(details.session_id, details.cwd, details.timestamp)
+    return details
 
 
-def _assistant(record: _Record, message: _Message, out: Assembler) -> None:
+def _assistant(content: str | list[_Block], time: Time, out: Assembler) -> None:
     if out.held:
-        for text, time in out.held.pop("taken", ()):
-            out.user(text, time, key=digest(str(time)))
-    if message.model == "<synthetic>":
+        queue.deliver(out)
+    if isinstance(content, str):
+        out.agent(content)
         return
-    if isinstance(message.content, str):
-        out.agent(message.content)
-        return
-    for block in message.content or ():
+    for block in content:
         if block.type == "tool_use":
-            out.call(block.id, block.name, block.input, record.timestamp)
+            out.call(block.id, block.name, block.input, time)
         elif block.type == "text":
             out.agent(block.text)
 
 
-def _user(record: _Record, content: str | list[_Block], out: Assembler) -> None:
-    if not out.state.directory:
-        out.begin(_string(record.session_id), _string(record.cwd), record.timestamp)
+def _user(content: str | list[_Block], line: bytes, out: Assembler) -> None:
     if isinstance(content, str):
-        _prompt(record, content, out)
+        _prompt(content, _details(line, out), out)
         return
-    texts = []
+    text = ""
     for block in content:
         if block.type == "text":
-            texts.append(block.text or "")
-        elif block.type == "tool_result" and block.is_error:
-            _error(record, block, out)
-        elif block.type == "tool_result":
+            text += f"{block.text or ''}\n"
+        elif block.is_error:
+            _error(block, _details(line, out), out)
+        else:
             out.result(block.tool_use_id, "ok")
-    if texts:
-        _prompt(record, "\n".join(texts), out)
+    if text:
+        _prompt(text, _details(line, out), out)
 
 
-def _prompt(record: _Record, text: str, out: Assembler) -> None:
-    if record.is_meta or record.is_compact_summary or record.prompt_source == "system":
+def _prompt(text: str, record: _Details, out: Assembler) -> None:
+    if out.held:
+        queue.release(text, out)
+    if record.is_compact_summary or record.prompt_source == "system":
         return
     if record.origin and record.origin.kind != "human":
         return
-    _release(text, "taken", out)
     typed = typed_in(text)
     if typed.text:
         driven = _is_driven(record)
@@ -147,34 +154,41 @@ def _prompt(record: _Record, text: str, out: Assembler) -> None:
             return
         out.state.headless = driven
         # Older versions open a continued session with its parent's lines, under the parent's id.
-        out.state.id = _string(record.session_id) or out.state.id
-    out.user(typed, record.timestamp, _string(record.uuid))
+        out.state.id = record.session_id or out.state.id
+    out.user(typed, record.timestamp, record.uuid)
 
 
-def _is_driven(record: _Record) -> bool:
+def _is_driven(record: _Details) -> bool:
     """Editors use the SDK too, but under an entry point of their own."""
     if record.origin:
         return False
-    entrypoint = _string(record.entrypoint)
-    return entrypoint.startswith("sdk") if entrypoint else record.prompt_source == "sdk"
+    return (record.entrypoint or record.prompt_source or "").startswith("sdk")
 
 
-def _error(record: _Record, block: _Block, out: Assembler) -> None:
+def _mid_turn(attachment: _Attachment, record: _Details, out: Assembler) -> None:
+    queue.abandon(out)
+    by_person = attachment.origin is None or attachment.origin.kind == "human"
+    if by_person and attachment.command_mode == "prompt" and not attachment.is_meta:
+        out.user(decode_text(attachment.prompt), record.timestamp, record.uuid)
+
+
+def _error(block: _Block, record: _Details, out: Assembler) -> None:
     text = decode_text(block.content)
     outcome = _outcome(record, text)
+    # One answer refuses every call of a batch, and is repeated in each result.
+    repeated = out.state.memo.get("feedback") if out.is_agent_idle() else None
     out.result(block.tool_use_id, outcome)
     if outcome == "unknown":
         out.interrupt()
-    if outcome != "refused":
-        return
-    said = _FEEDBACK.search(text)
-    feedback = record.user_feedback or (_FEEDBACK_NOTE.sub("", said[1]) if said else "")
-    # One answer refuses every call of a batch, and is repeated in each result.
-    if feedback and not (out.unanswered and out.unanswered[-1].text == feedback.strip()):
-        out.user(feedback, record.timestamp, _string(record.uuid))
+    elif outcome == "refused":
+        said = _FEEDBACK.search(text)
+        feedback = record.user_feedback or (said[1].partition(_FEEDBACK_NOTE)[0] if said else "")
+        out.state.memo["feedback"] = digest(feedback)
+        if digest(feedback) != repeated:
+            out.user(feedback, record.timestamp, record.uuid)
 
 
-def _outcome(record: _Record, text: str) -> Outcome:
+def _outcome(record: _Details, text: str) -> Outcome:
     source = record.permission_decision.source if record.permission_decision else ""
     if record.tool_call_ended == "stopped_during_run" or text.startswith("[Request interrupted"):
         return "unknown"
@@ -185,45 +199,3 @@ def _outcome(record: _Record, text: str) -> Outcome:
     if _REFUSAL.match(text):
         return "refused"
     return "blocked" if record.tool_denial_kind or _BLOCK.match(text) else "failed"
-
-
-def _attachment(record: _Record, attachment: _Attachment, out: Assembler) -> None:
-    if attachment.type != "queued_command":
-        return
-    text = decode_text(attachment.prompt)
-    if not _release(text, "taken", out):
-        _release(text, "queued", out)
-    by_person = attachment.origin is None or attachment.origin.kind == "human"
-    if by_person and attachment.command_mode == "prompt" and not attachment.is_meta:
-        out.begin(_string(record.session_id), _string(record.cwd), record.timestamp)
-        out.user(text, record.timestamp, _string(record.uuid))
-
-
-def _queue(record: _Record, out: Assembler) -> None:
-    """Older versions record a mid-turn message only here: it is queued, then removed by the agent.
-
-    One that is dequeued becomes an ordinary prompt, and `popAll` puts all back in the editor.
-    """
-    queued = out.held.setdefault("queued", [])
-    text = decode_text(record.content)
-    if record.operation == "enqueue":
-        queued.append((text, record.timestamp))
-    elif record.operation == "popAll":
-        queued.clear()
-    elif queued and record.operation in ("dequeue", "remove"):
-        texts = [waiting for waiting, _ in queued]
-        if text and text not in texts:
-            return
-        text, time = queued.pop(texts.index(text) if text else 0)
-        if record.operation == "remove" and not text.startswith(("{", "/", "!")):
-            out.held.setdefault("taken", []).append((text, time))
-
-
-def _release(text: str, list_name: str, out: Assembler) -> bool:
-    """Stop holding a message that has now come in a record of its own."""
-    held = out.held.get(list_name, [])
-    for index, (waiting, _) in enumerate(held):
-        if waiting.strip() == text.strip():
-            del held[index]
-            return True
-    return False

@@ -22,6 +22,7 @@ _COMMAND = re.compile(
 _PATH = re.compile(
     r"(?:Edit|Read) file: ([^<\n]+)|\*\*(?:Add|Update|Delete): `([^`\n]+)`|\A `([^`\n]+)`"
     r"|The file ([^\n]{1,500}?) has been updated|File created successfully at: ([^\n]+)"
+    r"|\n- skill: `([^`\n]+)`"
 )
 _REFUSAL = re.compile(
     r"^The user doesn't want to proceed(?:[^\n]*the user said:\n(.*?)\n```)?",

@@ -64,14 +64,15 @@ def _read(request: Request) -> Reading:
         elif "sidechain" in section.note or "<synthetic>" in section.note:
             continue
         elif section.role == "User":
-            typed = Typed() if template_follows and text[:9] != "<command-" else typed_in(text)
+            is_template = template_follows and not text.startswith(("<command-", "[Request"))
+            typed = Typed() if is_template else typed_in(text)
             template_follows = text.startswith("<command-") and not is_built_in(text)
             if typed.text:
                 # A duplicated chat has a new id, but opens with the same message at the same time.
                 root = root or digest(time or out.state.id, typed.text)
             out.user(typed, time, digest(root, str(len(out.turn_ids))))
         else:
-            template_follows = False
+            template_follows = "Tool use: **Skill**" in text
             report_reply(text, digest(root or out.state.id, str(number)), time, out)
     return reading_of([out])
 
