@@ -4,6 +4,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from saidonce.core.errors import UsageError
+
 
 class Selection(Struct, frozen=True, kw_only=True):
     """With nothing set, the project's whole history."""
@@ -16,3 +18,7 @@ class Selection(Struct, frozen=True, kw_only=True):
     sessions: int | None = None
     #: One session's id, or the start of it.
     run: str | None = None
+
+    def __post_init__(self) -> None:
+        if any(limit is not None and limit < 1 for limit in (self.days, self.sessions)):
+            raise UsageError("A number of days or of sessions must be at least 1.")

@@ -84,7 +84,8 @@ def has_no_new_evidence(proposal: Proposal, seen: Sequence[Proposal]) -> bool:
     earlier = [
         _quotes(other)
         for other in seen
-        if same_edit(proposal, other) or (other.action == proposal.action and mine & _quotes(other))
+        if same_edit(proposal, other)
+        or (proposal.action == other.action == "add" and mine & _quotes(other))
     ]
     turns = {turn for quotes in earlier for turn, _ in quotes}
     return bool(earlier) and all(turn in turns for turn, _ in mine)
