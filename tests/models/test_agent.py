@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import tempfile
 
 import pytest
@@ -95,7 +96,8 @@ def test_the_tool_that_codex_keeps_can_do_nothing(real_agent, model_server, home
     assert open_model("codex", BY_KEY).complete(BRIEF).text == REPLY
 
     assert not any((home / name).exists() for name in ("ran", "written", "server"))
-    assert "tools: apply_patch" in model_server.requests[-1].text
+    kept = re.findall(r"tools: (apply_patch.*)", model_server.requests[-1].text)[0]
+    assert not re.search("exec|shell|web|image|notes", kept)
 
 
 def test_what_the_user_allows_opencode_does_not_bring_tools_back(real_agent, model_server, home):

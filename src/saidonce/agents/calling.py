@@ -1,6 +1,5 @@
 """The agents that can be called as a model, and what their `oneshot` modules share."""
 
-import os
 import re
 from collections.abc import Callable
 from importlib import import_module
@@ -23,10 +22,6 @@ class _Credential(msgspec.Struct):
 
 def one_shot(agent: str) -> OneShot:
     return cast(OneShot, import_module(f"saidonce.agents.{agent.replace('-', '_')}.oneshot"))
-
-
-def folder_from(variable: str, default: str) -> Path:
-    return Path(os.environ.get(variable) or default).expanduser().absolute()
 
 
 def text_of(path: Path) -> str:

@@ -66,9 +66,13 @@ def run_bounded(
         _end_tree(process)
 
 
+def without_colour(output: str) -> str:
+    return _COLOUR.sub("", output)
+
+
 def gist(complaint: str) -> str:
     """The last lines of a program's error output, without warnings and stack frames."""
-    lines = _COLOUR.sub("", complaint).splitlines()
+    lines = without_colour(complaint).splitlines()
     telling = [line for line in lines if not _NOISE.match(line)] or lines
     return " ".join(shorten(one_line(line), 300) for line in telling[-3:]).strip()
 

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from saidonce.core.clock import now
 from saidonce.core.errors import SourceError
+from saidonce.core.processes import without_colour
 from saidonce.core.text import digest
 from saidonce.core.transcripts import Turn
 from saidonce.sources import json_logs, text_logs
@@ -71,7 +72,7 @@ def _turns(messages: Sequence[Message], session: str, moment: datetime) -> list[
 
 
 def _plain(text: str) -> str:
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return without_colour(text).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _chat_in(text: str, skipped: Counter[str]) -> Sessions:

@@ -12,7 +12,7 @@ from saidonce.core.clock import now
 from saidonce.core.errors import SourceError
 from saidonce.core.processes import gist, run_bounded
 from saidonce.core.settings import Source
-from saidonce.core.text import one_line, shorten
+from saidonce.core.text import digest, one_line, shorten
 from saidonce.sources import files, urls
 from saidonce.sources.pieces import Download, Fetched, Piece
 
@@ -30,11 +30,11 @@ def fetch(source: Source, folder: Path, *, days: int | None, confined: bool) -> 
     origins = {"files": ", ".join(source.paths), "command": source.command}
     origin = origins.get(source.type, urls.shown(source.url))
     label = source.label or shorten(one_line(origin), 60) or source.type
+    # Two unlabelled sources may look alike once shortened, and must not share their sessions.
+    name = source.label or f"{source.type}-{digest(source.command, source.url)[:8]}"
     skipped: Counter[str] = Counter()
     try:
-        if not origin.strip():
-            raise SourceError(f"`{source.type.replace('files', 'paths')}` is not set")
-        downloads = _download(source, label, folder, days, confined, skipped)
+        downloads = _download(source, name, folder, days, confined, skipped)
         pieces = [piece for each in downloads if (piece := each.as_piece(skipped))]
         if downloads and not pieces:
             raise SourceError("it is not UTF-8 text")
@@ -48,7 +48,7 @@ def fetch(source: Source, folder: Path, *, days: int | None, confined: bool) -> 
 
 def _download(
     source: Source,
-    label: str,
+    name: str,
     folder: Path,
     days: int | None,
     confined: bool,
@@ -62,11 +62,11 @@ def _download(
         return files.read_newest(paths, folder, days=days, max_bytes=limit, skipped=skipped)
 
     def read_url() -> list[Download]:
-        return [urls.download(filled(source.url), label, seconds=source.seconds, max_bytes=limit)]
+        return [urls.download(filled(source.url), name, seconds=source.seconds, max_bytes=limit)]
 
     limit = source.max_bytes
     if source.type == "command":
-        return [_output_of(filled(source.command), label, folder, source)]
+        return [_output_of(filled(source.command), name, folder, source)]
     return _within(source.seconds, read_files if source.type == "files" else read_url)
 
 

@@ -8,9 +8,11 @@ from datetime import datetime
 from typing import Any
 
 from saidonce.core.errors import SourceError
+from saidonce.core.text import digest
 from saidonce.sources.messages import PERSON, Message, Sessions, time_from
 
-_START = re.compile(r'\s*(\[\s*[{\]]|\{\s*["}])')
+#: A log that was pasted may follow a code fence, a title or a comment.
+_START = re.compile(r'\s*+(?:(?:```|//|# ).*+\s*+)*+(?=\[\s*[{\]]|\{\s*["}])')
 _NEXT_RECORD = re.compile(r"[\[,\n][ \t]*(?=\{)")
 _VALUE = re.compile(r"[^\s,\]]")
 _MOST_DAMAGE = 1000
@@ -27,7 +29,9 @@ _Record = dict[str, Any]
 
 
 def is_json(text: str) -> bool:
-    return bool(_START.match(text))
+    start = _START.match(text)
+    # Notes too may open with a title and an example in JSON.
+    return bool(start and (not start[0].strip() or '"role"' in text.lower()))
 
 
 def read_chat(text: str, skipped: Counter[str]) -> Sessions:
@@ -37,6 +41,8 @@ def read_chat(text: str, skipped: Counter[str]) -> Sessions:
     for session, record in _records(_values(text, skipped), ""):
         if messages := _messages(record):
             sessions.setdefault(session, []).extend(messages)
+            if _field(record, _TIME) and not messages[0].time:
+                skipped["times that are neither ISO 8601 nor Unix time"] += 1
         else:
             others += 1
     if sessions and others:
@@ -49,9 +55,12 @@ def read_notes(text: str) -> Sessions:
     sessions: Sessions = {}
     for session, record in _records(_values(text, Counter()), ""):
         whole = json.dumps(record, ensure_ascii=False)
-        if re.search(r'"(role|type)": "(assistant|gemini|session_meta)"', whole):
+        if re.search(r'(?i)": "(assistant|gemini|session_meta)"', whole):
             # As notes, the assistant's words and tool output would pass for the person's.
-            raise SourceError("it is not a plain chat log; read an agent's transcript with --from")
+            raise SourceError(
+                "it is not a plain chat log. Name the fields `role` and `content`, "
+                "or read an agent's transcript with --from"
+            )
         said = _text(_field(record, _TEXT)) or "\n".join(f"{k}: {v}" for k, v in record.items())
         sessions.setdefault(session, []).append(Message("user", said, _time(record)))
     return sessions
@@ -60,7 +69,9 @@ def read_notes(text: str) -> Sessions:
 def _values(text: str, skipped: Counter[str]) -> list[Any]:
     """After damage, such as a cut at the size limit, reading goes on at the next whole record."""
     decoder = json.JSONDecoder(strict=False)
+    text = _START.sub("", text, count=1).rstrip().removesuffix("```")
     values, position, damaged = [], 0, 0
+    faults: set[int] = set()
     while start := _VALUE.search(text, position):
         try:
             value, position = decoder.raw_decode(text, start.start())
@@ -71,8 +82,10 @@ def _values(text: str, skipped: Counter[str]) -> list[Any]:
             damaged += 1
             if damaged > _MOST_DAMAGE or not (following or values):
                 raise SourceError(f"it is not valid JSON: {error}") from None
-    if damaged:
-        skipped["damaged records"] += damaged
+            # A list and the record in it that was cut fail at the same place.
+            faults.add(getattr(error, "pos", position))
+    if faults:
+        skipped["damaged records"] += len(faults)
     return values
 
 
@@ -83,12 +96,23 @@ def _records(value: Any, session: str) -> Iterator[tuple[str, _Record]]:
     elif isinstance(value, dict):
         record = {re.sub(r"[\W_]", "", key).lower(): field for key, field in value.items()}
         named = _field(record, _SESSION)
-        session = str(named) if isinstance(named, str | int) else session
+        session = str(named) if isinstance(named, str | int | float) else session
         if inner := next((key for key in _LISTS if isinstance(record.get(key), list)), None):
-            own = _field(record, ("id", "uuid", "title")) or ""
-            yield from _records(record[inner], session or str(own))
+            # A wrapper around rows or whole conversations leaves the naming to them.
+            is_one = "messages" in inner or inner in ("conversation", "history")
+            own = _name_of(record, record[inner]) if is_one and not session else ""
+            yield from _records(record[inner], session or own)
         else:
             yield session, record
+
+
+def _name_of(conversation: _Record, items: list[Any]) -> str:
+    """Failing a name, its opening tells it from the others however it grows."""
+    if named := _field(conversation, ("id", "uuid", "title")):
+        return str(named)
+    opening = (m for _, record in _records(items, "-") for m in _messages(record))
+    first = next((m for m in opening if m.role.lower() in PERSON), None)
+    return digest(first.content, str(first.time))[:8] if first else ""
 
 
 def _messages(record: _Record) -> list[Message]:

@@ -1,6 +1,7 @@
 """Chat logs as text with a marker before each message, and plain notes."""
 
 import re
+import textwrap
 from datetime import datetime
 
 from saidonce.sources.messages import ASSISTANT, MACHINERY, PERSON, Message, Sessions, time_from
@@ -24,6 +25,7 @@ _LONGEST_NOTE = 1000
 
 def read_chat(text: str) -> Sessions:
     """Empty if the text is not a chat."""
+    text = textwrap.dedent(text)
     lines = text.split("\n")
     markers = _markers(text, lines)
     if not _is_chat(markers, lines):

@@ -1,10 +1,12 @@
 """Claude Code as a model."""
 
 import os
+from pathlib import Path
 
 from msgspec import Struct
 
-from saidonce.agents.calling import events_in, folder_from, key_payer, server_or, settings_in
+from saidonce.agents.calling import events_in, key_payer, server_or, settings_in
+from saidonce.agents.claude_code.folders import config_folder
 from saidonce.core.oneshot import SYSTEM_PROMPT, Answer, Invocation, Payer
 from saidonce.core.proposals import Usage
 
@@ -42,7 +44,7 @@ class _Result(Struct):
 
 
 def _settings() -> _Settings:
-    return settings_in(folder_from("CLAUDE_CONFIG_DIR", "~/.claude") / "settings.json", _Settings)
+    return settings_in(config_folder() / "settings.json", _Settings)
 
 
 def chosen_keys() -> set[str]:
@@ -61,7 +63,8 @@ def payer(model: str, keys: set[str]) -> Payer:
             return key_payer(provider, "Claude Code's settings")
         if variable in keys:
             return key_payer(provider, variable)
-    state = settings_in(folder_from("CLAUDE_CONFIG_DIR", "~") / ".claude.json", _State)
+    beside = config_folder() if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()
+    state = settings_in(beside / ".claude.json", _State)
     if settings.api_key_helper or state.primary_api_key:
         return key_payer(provider, "Claude Code's settings")
     return Payer(provider=provider, account="your Claude Code login", metered=False)

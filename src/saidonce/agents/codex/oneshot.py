@@ -9,7 +9,8 @@ import json
 import msgspec
 from msgspec import Struct
 
-from saidonce.agents.calling import events_in, folder_from, key_payer, server_or, settings_in
+from saidonce.agents.calling import events_in, key_payer, server_or, settings_in
+from saidonce.agents.codex.folders import config_folder
 from saidonce.core.oneshot import Answer, Invocation, Payer
 from saidonce.core.proposals import Usage
 
@@ -62,7 +63,7 @@ class _Event(Struct):
 
 
 def _config() -> _Config:
-    path = folder_from("CODEX_HOME", "~/.codex") / "config.toml"
+    path = config_folder() / "config.toml"
     return settings_in(path, _Config, msgspec.toml.decode)
 
 
@@ -80,7 +81,7 @@ def payer(model: str, keys: set[str]) -> Payer:
         stored = Payer(provider=provider, account=account, metered=True)
         return key_payer(provider, other.env_key) if other.env_key else stored
     provider = server_or("OpenAI", config.openai_base_url)
-    login = settings_in(folder_from("CODEX_HOME", "~/.codex") / "auth.json", _Login)
+    login = settings_in(config_folder() / "auth.json", _Login)
     if "CODEX_API_KEY" in keys:
         return key_payer(provider, "CODEX_API_KEY")
     if login.key and not login.tokens:

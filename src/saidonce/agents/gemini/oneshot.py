@@ -4,12 +4,12 @@ import glob
 import json
 import os
 import uuid
-from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
-from saidonce.agents.calling import folder_from, key_payer, server_or, setting_named, text_of
+from saidonce.agents.calling import key_payer, server_or, setting_named, text_of
+from saidonce.agents.gemini.folders import config_folder
 from saidonce.core.home import private_folder
 from saidonce.core.oneshot import SYSTEM_PROMPT, Answer, Invocation, Payer
 from saidonce.core.proposals import Usage
@@ -52,12 +52,8 @@ class _Output(Struct):
     error: _Error = _Error()
 
 
-def _home() -> Path:
-    return folder_from("GEMINI_CLI_HOME", "~") / ".gemini"
-
-
 def _sign_in() -> str:
-    return setting_named("selectedType", text_of(_home() / "settings.json"))
+    return setting_named("selectedType", text_of(config_folder() / "settings.json"))
 
 
 def chosen_keys() -> set[str]:
@@ -98,7 +94,7 @@ def invocation(model: str) -> Invocation:
             ".gemini/system.md": SYSTEM_PROMPT,
         },
         folder=folder,
-        leftovers=f"{glob.escape(str(_home()))}/tmp/gemini-calls*/chats/session-*{session[:8]}.*",
+        leftovers=f"{glob.escape(str(config_folder()))}/tmp/gemini-calls*/chats/session-*{session[:8]}.*",
     )
 
 

@@ -8,7 +8,8 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from saidonce.agents.calling import events_in, folder_from, setting_named, stored_payer, text_of
+from saidonce.agents.calling import events_in, setting_named, stored_payer, text_of
+from saidonce.agents.opencode.folders import config_folder, data_folder
 from saidonce.core.errors import ModelError
 from saidonce.core.oneshot import SYSTEM_PROMPT, Answer, Invocation, Payer
 from saidonce.core.proposals import Usage
@@ -54,7 +55,7 @@ class _Event(Struct):
 
 def _settings_text() -> str:
     """Everything that it reads outside a project, the strongest first."""
-    folder = folder_from("XDG_CONFIG_HOME", "~/.config") / "opencode"
+    folder = config_folder()
     files = [folder / name for name in ("opencode.jsonc", "opencode.json", "config.json")]
     if named := os.environ.get("OPENCODE_CONFIG"):
         files.insert(0, Path(named))
@@ -67,7 +68,7 @@ def chosen_keys() -> set[str]:
 
 def payer(model: str, keys: set[str]) -> Payer:
     provider = (model or setting_named("model", _settings_text())).partition("/")[0]
-    credentials = folder_from("XDG_DATA_HOME", "~/.local/share") / "opencode" / "auth.json"
+    credentials = data_folder() / "auth.json"
     return stored_payer("opencode", provider, credentials, keys)
 
 

@@ -1,11 +1,11 @@
 """pi as a model."""
 
 import re
-from pathlib import Path
 
 from msgspec import Struct
 
-from saidonce.agents.calling import events_in, folder_from, setting_named, stored_payer, text_of
+from saidonce.agents.calling import events_in, setting_named, stored_payer, text_of
+from saidonce.agents.pi.folders import config_folder
 from saidonce.core.oneshot import SYSTEM_PROMPT, Answer, Invocation, Payer
 from saidonce.core.proposals import Usage
 
@@ -41,19 +41,19 @@ class _Event(Struct):
     message: _Reply
 
 
-def _file(name: str) -> Path:
-    return folder_from("PI_CODING_AGENT_DIR", "~/.pi/agent") / name
-
-
 def chosen_keys() -> set[str]:
-    settings = text_of(_file("models.json")) + text_of(_file("auth.json"))
+    settings = text_of(config_folder() / "models.json") + text_of(config_folder() / "auth.json")
     return set(re.findall(r'"(?:apiKey|key)"\s*:\s*"\$?\{?([A-Z\d_]+)\}?"', settings))
 
 
 def payer(model: str, keys: set[str]) -> Payer:
-    default = "" if model else setting_named("defaultProvider", text_of(_file("settings.json")))
+    default = (
+        ""
+        if model
+        else setting_named("defaultProvider", text_of(config_folder() / "settings.json"))
+    )
     provider = model.partition("/")[0] if "/" in model else default
-    return stored_payer("pi", provider, _file("auth.json"), keys)
+    return stored_payer("pi", provider, config_folder() / "auth.json", keys)
 
 
 def invocation(model: str) -> Invocation:
