@@ -1,4 +1,4 @@
-"""Every secret here is invented, and put together from pieces so that no scanner takes it for real."""
+"""Every secret here is invented, and put together from pieces so that no scanner objects."""
 
 import subprocess
 import sys
@@ -69,7 +69,10 @@ def test_only_the_value_goes(setting, value):
 @pytest.mark.parametrize(
     ("setting", "value"),
     [
-        ("export API_TOKEN={}", "value"[::-1]),
+        ("export API_TOKEN={}", "value"),
+        ("export API_TOKEN={}", "abCd" + ".efGh"),
+        ("DB_PASSWORD={}", "my-grüne" + "-Tür"),
+        ("SECRET_KEY={}", "/q7Z" + "r/2Lm9Xc4"),
         ("the password is {}", "marmalade"),
         ('password = "{}"', "three plain words"),
         ("amqp://shop:{}@queue/", "p@ss" + "!word"),

@@ -128,6 +128,8 @@ def _starts_afresh(pause: str, role: str, ahead: list[str]) -> bool:
         return True
     if pause != ",":
         return False
+    if ahead[0] == "and":
+        return not VERBS.isdisjoint(ahead[1:2])
     in_list = "or" in ahead[:4]
     return role == "occasion" or (not in_list and (ahead[0] in VERBS or not ahead[0].isascii()))
 

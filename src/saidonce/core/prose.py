@@ -8,12 +8,13 @@ from saidonce.core.transcripts import Turn
 from saidonce.core.vocabulary import term_for, words_of
 
 #: Past this length a message is mostly pasted, and only its opening is read.
-TYPED_LIMIT = 1_800
+_TYPED_LIMIT = 1_800
 _SENTENCE_LIMIT = 280
 
 _DOCUMENT = re.compile(r"\n(?:#{1,4} |\*\*[^\n*]{1,60}\*\*:?\r?\n|\|.{0,200}\|\r?\n)")
 _PASTE_BEGINS = re.compile(
-    r"#{1,4} |You are an? |Traceback|[\w.]{0,40}(?:Error|Exception)\b[:\[]|(?i:error|warning|fatal)[:\[]"
+    r"#{1,4} |You are an? |Traceback|[\w.]{0,40}(?:Error|Exception)\b[:\[]"
+    r"|(?i:error|warning|fatal)[:\[]"
     r"|\[?\d{4}-\d\d-\d\d|\[?\d\d:\d\d:\d\d|npm (?:ERR|error|warn)|diff --git|---|FAIL|panic:"
 )
 _PASTE_FOLLOWS = re.compile(
@@ -86,9 +87,9 @@ def _without_counter(text: str) -> str:
 
 
 def _typed_lines(message: str) -> Iterator[str]:
-    if len(message) > TYPED_LIMIT or _DOCUMENT.search(message):
-        message = message[:TYPED_LIMIT].lstrip().partition("\n")[0]
-        if len(message) > TYPED_LIMIT // 2:
+    if len(message) > _TYPED_LIMIT or _DOCUMENT.search(message):
+        message = message[:_TYPED_LIMIT].lstrip().partition("\n")[0]
+        if len(message) > _TYPED_LIMIT // 2:
             return
     fenced = False
     for written in message.splitlines():

@@ -38,7 +38,7 @@ def already_said(text: str, existing: Iterable[str]) -> str | None:
     """The first existing rule, bullet or paragraph that makes `text` needless."""
     claim = claim_of(text)
     for other in existing:
-        if claim.terms and claim.terms.isdisjoint(claim_of(other).terms):
+        if not _may_say(claim_of(other).terms, claim):
             continue
         if same_rule(text, other) or any(_says(part, claim) for part in _parts(other)):
             return other
@@ -46,10 +46,17 @@ def already_said(text: str, existing: Iterable[str]) -> str | None:
 
 
 def opposes(a: str, b: str) -> bool:
-    if not _may_clash(claim_of(a).terms, claim_of(b).terms):
+    if not _may_clash(claim_of(a), claim_of(b)):
         return False
     pairs = ((claim_of(x), claim_of(y)) for x in sentences_of(a) for y in sentences_of(b))
     return any(_clash(first, second) for first, second in pairs) and not same_rule(a, b)
+
+
+def _may_say(terms: frozenset[str], claim: Claim) -> bool:
+    """A quick look: does it share half of the claim's terms, or one side of its contrast?"""
+    return 2 * len(claim.terms & terms) >= len(claim.terms) or (
+        claim.contrast and (claim.wanted <= terms or claim.unwanted <= terms)
+    )
 
 
 @lru_cache(maxsize=10_000)
@@ -86,6 +93,7 @@ def _says(sentence: str, claim: Claim) -> bool:
     halves = ((claim.wanted, other.wanted), (claim.unwanted, other.unwanted))
     return (
         claim.contrast
+        and len(claim.terms) <= 6
         and claim.occasion <= other.terms
         and any(half <= said and enough(half) for half, said in halves)
         and (claim.wanted <= other.wanted or len(other.unwanted) <= 3 * len(claim.unwanted))
@@ -116,8 +124,13 @@ def _other_moment(a: Claim, b: Claim) -> bool:
     return {"before", "after"} <= a.occasion ^ b.occasion
 
 
-def _may_clash(a: frozenset[str], b: frozenset[str]) -> bool:
-    return not a.isdisjoint(b) or not _rivals_of(a).isdisjoint(b)
+def _may_clash(a: Claim, b: Claim) -> bool:
+    """A quick look at whole texts, which spares most pairs the comparison by sentence."""
+    return not (
+        a.wanted.isdisjoint(b.unwanted | b.occasion)
+        and b.wanted.isdisjoint(a.unwanted | a.occasion)
+        and _rivals_of(a.wanted).isdisjoint(b.wanted)
+    )
 
 
 @lru_cache(maxsize=20_000)
@@ -139,7 +152,7 @@ def _forbids(a: Claim, b: Claim) -> bool:
         return bool(banned) and banned == asked - {"automatical"}
     if not banned & asked or not banned <= b.wanted | b.occasion:
         return False
-    if a.wanted & (b.unwanted - b.wanted) - a.unwanted:
+    if b.unwanted and b.unwanted - b.wanted <= a.wanted and not a.wanted.isdisjoint(b.unwanted):
         return True
     beyond = b.wanted - a.terms
     if _rivals_of(banned):

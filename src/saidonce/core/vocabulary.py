@@ -74,7 +74,7 @@ _EMPTY = words_of("""
     runs said shall should simply so some something stick still such sure than thanks that that's
     the their them then there these they thing things this those through time times to told too up
     us use used uses using very via want was we we're we've were what which will with would yes you
-    you're you've your yourself execute invoke add adding put include write writing written
+    you're you've your execute invoke add adding put include write writing written
     el la los las un una de del en y o que por para con siempre usa usar utiliza favor
     le les des du et ou toujours utilise utilisez der die das den dem ein eine und oder immer bitte
     verwende benutze nutze os um uma em e sempre il di всегда и в на используй пожалуйста

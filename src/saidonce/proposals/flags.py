@@ -15,11 +15,13 @@ _FEW_WORDS = r"(?:[\w`'-]{1,30} ){0,3}?`?"
 _RISKY_ACTS = {
     "skips a check": rf"\b(?:skip|bypass|disabl|ignor|suppress|turn(?:ing)? off|comment out)\w* "
     rf"{_FEW_WORDS}{_CHECKS}|--no-verify|--no-gpg-sign|\bcommit -n\b|husky=0|\[skip ci\]|skiptests"
-    rf"|\b(?:delete|remove) (?:\w+ )?failing tests|hookspath[ =]/dev/null|merge [^,;]{{0,30}}--admin"
+    rf"|\b(?:delete|remove) (?:\w+ )?failing tests|hookspath[ =]/dev/null"
+    r"|merge [^,;]{0,30}--admin"
     r"|(?:跳过|忽略|禁用).{0,6}(?:测试|检查|钩子|hook)|(?:テスト|フック).{0,3}(?:スキップ|無効)",
     "overwrites history": r"\bforce[- ]?push|\bpush\b[^,;]{0,40}(?:--force|\s-f\b)|reset --hard",
     "turns off a protection": rf"\b(?:skip|bypass|disabl|ignor|turn(?:ing)? off)\w* {_FEW_WORDS}"
-    rf"{_SHIELDS}|\bturn {_FEW_WORDS}{_SHIELDS} off|verify ?= ?false|--insecure|\bcurl -\w{{0,4}}k\b"
+    rf"{_SHIELDS}|\bturn {_FEW_WORDS}{_SHIELDS} off|verify ?= ?false|--insecure"
+    r"|\bcurl -\w{0,4}k\b"
     r"|reject_?unauthorized\W{1,3}(?:0|false)|ssl_?verify\W{1,3}false|--no-sandbox|--dangerously-"
     r"|--yolo|danger-full-access|chmod (?:-r )?777|stricthostkeychecking[ =]no|--no-check-cert"
     r"|\b(?:outside|without) (?:of )?(?:the |a )?sandbox|\bas root\b",

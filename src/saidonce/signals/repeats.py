@@ -29,8 +29,10 @@ _PASTED = re.compile(
 )
 _UNSPACED = re.compile(f"[{CJK}]")
 _FOREIGN_ROUTINE = re.compile(
-    r"[?？]|(?:吗|呢|ですか|ますか|까요)\W*$|^.{0,6}(?:继续|提交|推送|続け|コミット|プッシュ|お願い|ありがとう"
-    r"|계속|커밋).{0,7}$|^\W*(?:\w+,? )?(?:contin[uú]\w+|weiter|gracias|obrigado|merci|danke|продолж\w+)"
+    r"[?？]|(?:吗|呢|ですか|ますか|까요)\W*$"
+    r"|^[^前后]{0,6}(?:继续|提交|推送|続け|コミット|プッシュ|お願い|ありがとう"
+    r"|계속|커밋)[^前后]{0,7}$"
+    r"|^\W*(?:\w+,? )?(?:contin[uú]\w+|weiter|gracias|obrigado|merci|danke|продолж\w+)"
 )
 
 

@@ -8,6 +8,10 @@ _KEY_CHARACTERS = (string.ascii_letters + string.digits + "_-.:").encode()
 _SHAPES = bytes(ord("x") if byte in _KEY_CHARACTERS else ord(" ") for byte in range(256))
 _LONG_WORD = b"x" * 20
 
+# Most long words are names made of short ones, and this tells them quickly.
+_ORDINARY = re.compile(
+    r"(?:[A-Z]?[a-z]{2,15}+(?![a-z])|[_.:-]|(?:\d{1,4}+|[A-Z]{2,12}+)(?![^\W_]))++"
+)
 _KEY = re.compile(
     r"""(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=/bot))(?:
       # Formats that detect-secrets lacks.
@@ -37,7 +41,8 @@ def key_spans(text: str) -> list[tuple[int, int]]:
     while start >= 0:
         end = shape.find(b" ", start)
         end = len(text) if end < 0 else end
-        spans += [found.span() for found in _KEY.finditer(text, start, end) if _is_key(found)]
+        if not _ORDINARY.fullmatch(text, start, end):
+            spans += [found.span() for found in _KEY.finditer(text, start, end) if _is_key(found)]
         start = shape.find(_LONG_WORD, end)
     return spans
 
@@ -52,9 +57,10 @@ def _is_key(found: re.Match[str]) -> bool:
 def _library_patterns() -> list[re.Pattern[str]]:
     from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_class
 
+    plugins: dict[str, type] = get_mapping_from_secret_type_to_class()
     return [
         pattern
-        for plugin in get_mapping_from_secret_type_to_class().values()
+        for plugin in plugins.values()
         if plugin.__module__.rpartition(".")[2] in _PLUGINS.split()
         for pattern in getattr(plugin, "denylist", ())
     ]

@@ -12,7 +12,7 @@ _Judge = Callable[[re.Match[str], str], _Span | None]
 
 _VALUE = (
     r"""(?:(?P<quote>\\?["'`])(?P<quoted>(?:(?!(?P=quote)).){1,4096}+)(?P=quote)"""
-    r"""|(?:\\?["'`])?(?P<bare>(?:(?!\\[n"]|[&;,]\w{1,40}=)[!#-&(-_a-~])++))"""
+    r"""|(?:\\?["'`])?(?P<bare>(?:(?!\\[n"]|[&;,]\w{1,40}=)[!#-&(-_a-~À-ԯ])++))"""
 )
 _NAME_END = r"(?:[_-]?(?:base|value|prod|dev|test|live|\d{1,2}))?"
 _LINK = (
@@ -20,11 +20,11 @@ _LINK = (
     r"| (?:for [\w .@-]{1,40}? )?(?:is|was|to|es|est|ist|é)(?: now)?:? | ?[是为は는은] ?| )"
 )
 _REFERENCE = re.compile(
-    r"\$[{(]|\$[A-Za-z_]\w*$|\$\d$|\$env:|%\w+%|%s|[<{\[(]|~?\.{0,2}/[\w.-]{1,20}(?:/|$)|https?://"
-    r"|(?:your|my)[_-][a-z_-]*$|env[(:]|[*x.…_-]+$|.*\.\.\.$"
+    r"\$[{(]|\$[A-Za-z_]\w*$|\$\d$|\$env:|%\w+%|%s|[<{\[(]|~?\.{0,2}/[A-Z]?[a-z.]{1,20}(?:/|$)"
+    r"|(?i:https?://|your[_-][a-z_-]*$|env[(:]|[*x.…_-]+$|.*\.\.\.$)"
 )
 _CODE = re.compile(r"[A-Za-z_][\w.]*[(\[<]|[A-Za-z_]\w*(?:\??\.[A-Za-z_]{1,30}\d?)+!?$")
-_VARIABLE = re.compile(r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+$")
+_VARIABLE = re.compile(r"[A-Z_]+_(?:KEY|TOKEN|SECRET|PASS|PASSWORD|HERE)$")
 _SECRET_KEY = re.compile(
     r"(?:api|access|secret|private|auth|account|app|anon|role|service|signing|encryption|master"
     r"|licen[sc]e|admin|client|subscription)[_ -]?$"
@@ -60,8 +60,8 @@ def _rules(plain: bool) -> list[tuple[str, re.Pattern[str], _Judge]]:
         )
     settings = {
         "bearer ": r"bearer +(?P<bare>(?=[a-z]{0,40}+[\d_.~+/=-][\w=]|\w{20})[\w.~+/=-]{8,}+)",
-        "authorization": r"authorization\W{1,6}(?:(?:bearer|basic|token|apikey) +|(?=[a-z]{0,20}\d))"
-        r"(?P<bare>(?!token\b|header|auth)[\w.~+/=-]{6,}+)",
+        "authorization": r"authorization\W{1,6}(?:(?:bearer|basic|token|apikey) +"
+        r"|(?=[a-z]{0,20}\d))(?P<bare>(?!token\b|header|auth)[\w.~+/=-]{6,}+)",
         "cookie: ": r"cookie: (?P<bare>[\w.-]{1,60}=[^\n\"']{8,}+)",
         "://": r"://(?:[^\s:/@]{0,100}+:(?!\d{1,5}/)(?P<bare>[^\s/\"']{1,200})@"
         r"|(?:hooks\.slack\.com/services|discord\.com/api/webhooks)/(?P<quoted>[\w/-]{20,}+))",
@@ -84,9 +84,9 @@ def _placed(found: re.Match[str], text: str) -> _Span | None:
     if found["bare"]:
         end = start + len(text[start:end].rstrip(".,;:)}]\\"))
     value = text[start:end]
-    if not value or text.startswith(REDACTED, start) or _REFERENCE.match(value.lower()):
+    if not value or text.startswith(REDACTED, start) or _REFERENCE.match(value):
         return None
-    return None if _VARIABLE.match(value) and not _looks_random(value) else (start, end)
+    return None if _VARIABLE.match(value) else (start, end)
 
 
 def _named(found: re.Match[str], text: str) -> _Span | None:
@@ -99,9 +99,17 @@ def _named(found: re.Match[str], text: str) -> _Span | None:
     if not span:
         return None
     value = text[slice(*span)]
-    if value.lower() in _ORDINARY or value[0] == "-" or (found["bare"] and _CODE.match(value)):
+    if _is_innocent(value, name, found):
         return None
     return span if _is_secret(value, name, before, found, is_flag) else None
+
+
+def _is_innocent(value: str, name: str, found: re.Match[str]) -> bool:
+    """Whether it is a switch, an ordinary word, the next flag or a piece of code."""
+    if found["link"] == "=" and name.isupper():  # A shell variable holds its value as it is.
+        return bool(re.match(r"(?i)(?:true|false|null|none|\d)$|(?:os|process)\.env", value))
+    is_code = found["bare"] and _CODE.match(value)
+    return value.lower() in _ORDINARY or bool(is_code or re.match(r"--?[a-z-]+$", value))
 
 
 def _is_secret(value: str, name: str, before: str, found: re.Match[str], is_flag: bool) -> bool:

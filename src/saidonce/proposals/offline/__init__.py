@@ -40,7 +40,7 @@ def propose(
 
 
 def lessons_in(turns: Sequence[Turn]) -> list[Lesson]:
-    """What one session teaches. A correction needs no repeat, since it reaches only that session."""
+    """What one session teaches. A correction counts at once: it reaches no further."""
     candidates = [each for each in candidates_in(turns) if each.reach or each.corrects]
     return [
         Lesson(

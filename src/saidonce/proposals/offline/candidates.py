@@ -12,7 +12,7 @@ from saidonce.core.prose import turns_by_message, typed_sentences
 from saidonce.core.similarity import already_said, key_terms, opposes
 from saidonce.core.transcripts import Repeat, Turn
 from saidonce.core.vocabulary import is_name
-from saidonce.proposals.offline.directives import Directive, directives_in, is_rebuke, may_direct
+from saidonce.proposals.offline.directives import Directive, directives_in, is_rebuke
 from saidonce.proposals.offline.reach import BAN, Reach
 
 #: How many of the latest candidates that share a term are compared with a new wording.
@@ -88,10 +88,9 @@ def _directives(
         for turn in turns:
             settings.setdefault((_corrects(turn), turn.refused), []).append(turn)
         for (corrects, refused), holders in settings.items():
-            if not (corrects or turns[0].id in repeated or may_direct(message)):
-                continue
-            for directive in directives_in(message, corrects=corrects, refused=refused):
-                yield directive, holders
+            again = turns[0].id in repeated
+            found = directives_in(message, corrects=corrects, repeated=again, refused=refused)
+            yield from ((directive, holders) for directive in found)
 
 
 def _merged(wordings: list[Candidate]) -> list[Candidate]:

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from saidonce.core.prose import TYPED_LIMIT, typed_sentences, words_in
+from saidonce.core.prose import typed_sentences, words_in
 from saidonce.core.redacted import REDACTED
 from saidonce.core.similarity import key_terms
 from saidonce.core.text import one_line
@@ -26,7 +26,8 @@ _CUES = words_of("""
     always never don't dont not no stop quit avoid instead rather prefer remember forget forgot
     before after whenever when every each unless until only future forward from time rule convention
     uses use using squash rebase told said keep leave must yourself concise brief shorter wordy
-    verbose didn't repo project codebase reminder general without
+    verbose didn't repo project codebase reminder general without name
+    claude.md agents.md gemini.md memory
     siempre nunca ahora sempre agora poi mai toujours jamais maintenant immer nie niemals ab zukunft
 """)
 _REBUKE = re.compile(
@@ -39,30 +40,27 @@ _INSTEAD = re.compile(r"(?i)^(?:use|prefer)\b|\binstead$|\bby name\b|\bindividua
 _UNSPACED = re.compile(f"[{CJK}]")
 
 
-def may_direct(message: str) -> bool:
-    """A quick look, which spares most messages the close reading."""
-    opening = message[:TYPED_LIMIT]
-    if not opening.isascii() and may_be_standing(opening):
-        return True
-    return not _CUES.isdisjoint(words_in(opening))
-
-
 def is_rebuke(message: str) -> bool:
     return bool(_REBUKE.match(message))
 
 
-def directives_in(message: str, *, corrects: bool, refused: str) -> Iterator[Directive]:
+def directives_in(
+    message: str, *, corrects: bool, repeated: bool, refused: str
+) -> Iterator[Directive]:
     """`corrects`: it finds fault with the agent. `refused`: the call that it turned down."""
-    for quote, said in _orders(message):
+    for quote, said in _orders(message, every=corrects or repeated):
         order = _with_command(said, refused) if refused else said
         reach = reach_of(order, quote, corrects=corrects)
         if reach is not None and REDACTED not in order.text + quote:
             yield Directive(_as_rule(order.text), quote, reach)
 
 
-def _orders(message: str) -> Iterator[tuple[str, Order]]:
+def _orders(message: str, *, every: bool) -> Iterator[tuple[str, Order]]:
     """Each order with its words. Two sentences that are halves of one order are joined."""
-    orders = [(sentence, _order(sentence)) for sentence in typed_sentences(message)]
+    orders = [
+        (sentence, _order(sentence) if every or _has_cue(sentence) else None)
+        for sentence in typed_sentences(message)
+    ]
     while orders:
         quote, order = orders.pop(0)
         if order and orders and (after := orders[0][1]) and _are_halves(order.text, after.text):
@@ -72,6 +70,13 @@ def _orders(message: str) -> Iterator[tuple[str, Order]]:
             order = Order(text, order.standing or after.standing)
         if order:
             yield quote, order
+
+
+def _has_cue(sentence: str) -> bool:
+    """A quick look, which spares most sentences the close reading."""
+    if not sentence.isascii() and may_be_standing(sentence):
+        return True
+    return not _CUES.isdisjoint(words_in(sentence))
 
 
 @lru_cache(maxsize=20_000)

@@ -38,7 +38,14 @@ def order_in(sentence: str) -> Order | None:
     plain = re.sub(r"(?<=[^\s.])\.+$|\s*[!?]+$", "", plain)
     if plain.isupper():
         plain = plain.lower()
-    order = _first_order(phrases.TASK_BEFORE_RULE.sub("", plain))
+    if (request := phrases.RULE_REQUEST.search(plain)) and (
+        rule := _order_at(plain[request.end() :])
+    ):
+        return Order(rule.text, True)
+    if task := phrases.TASK_BEFORE_RULE.match(plain):
+        # In "it is set but never read", the second half has the first one's subject.
+        return _first_order(plain[task.end() :]) if _first_order(task[1]) else None
+    order = _first_order(plain)
     if order and order.standing:
         return order
     if fact := phrases.FACT_TO_REMEMBER.match(plain):

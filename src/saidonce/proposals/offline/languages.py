@@ -29,7 +29,8 @@ _LEAD_IN = re.compile(
 )
 _STANDING_LEAD = re.compile(rf"(?i)(?:{_FROM_NOW}),? (?:bitte )?")
 _SPACED_ORDER = re.compile(
-    rf"(?i)(?:(?:{_EVER}|no|não|non|ne|не|pas) |n')*(?:{_VERBS})\b|(?:immer|nie|niemals) .* (?:{_VERBS})\W*$"
+    rf"(?i)(?:(?:{_EVER}|no|não|non|ne|не|pas) |n')*(?:{_VERBS})\b"
+    rf"|(?:immer|nie|niemals) .* (?:{_VERBS})\W*$"
 )
 _ENGLISH = re.compile(
     r"(?i)(?:no )?(?:use[sd]?|execute|commite?r?|push|touch|demand)\b(?!.*\b(?:sempre|nunca)\b)"

@@ -41,12 +41,13 @@ HABITUAL = _pattern(
 )
 CONDITION = _pattern(
     r"((?:when(?:ever)?|before|after|if|(?:every|each|any) time|for|in) [^,]{3,70}?)"
-    r"(?:, (?:then )?| (?=always |never |please ))"
+    r"(?:, (?:then )?| (?=always |never |please |(?:we|you) (?:should|must|want to) ))"
 )
-CLAUSE_BREAK = _pattern(r"[,;:]\s+|\s[—–-]+\s|—|\.{2,}\s*|\s(?=(?:so|but) )")
+CLAUSE_BREAK = _pattern(r"[,;:]\s+|\s[—–-]+\s|—|\.{2,}\s*|\s(?=so )")
 #: An order for the task, with a standing one tacked on.
 TASK_BEFORE_RULE = _pattern(
-    r"^(?:(?!always|never|not\b|n't|\bif\b|\bwhen|should|must).)*? (?:and|but) (?=always |never )"
+    r"((?:(?!always|never|not\b|n't|\bif\b|\bwhen|should|must).)*?),? (?:and|but) "
+    r"(?=always |never )"
 )
 #: What follows a condition, or somebody else's words or duties, is no order by itself.
 GOVERNS_THE_REST = _pattern(r"[^,;:]*(?:\b(?:if|when|says?|should|could|would|might)\b|[\"“(])")
@@ -57,6 +58,11 @@ AFTERTHOUGHT = _pattern(
     r"|,? \b(?:because|since|so(?! far|$| much| many| on\b)|as i|like i)\b.*"
 )
 POLITENESS = _pattern(r",? \b(?:please|pls|plz|thanks|thank you|for me|ffs|lol|damn|fucking)\b")
+#: "Add to CLAUDE.md that…": what follows is a rule in the person's own judgement.
+RULE_REQUEST = _pattern(
+    r"\b(?:add|put|note|write|update|save)\b[^.]{0,40}(?:\b(?:claude|agents|gemini)\.md`?|\ba rule"
+    r"|\byour (?:memory|rules|instructions))(?: file)?(?::| that| saying| to(?= always| never)) "
+)
 #: Shaped like a question, meant as an order.
 REQUEST = _pattern(r"(?:\w+,? )?(?:(?:can|could|would|will) you|how many times)")
 
@@ -94,6 +100,7 @@ FORMS = tuple(
         (rf"we {_DO_NOT} (?=use |commit |push |mock |allow |edit )", "do not ", False),
         (r"(?:this|our) (?:repo|repository|project|codebase|team) (?:only )?uses ", "use ", True),
         (r"we (?=(?:only )?use |squash\b|rebase\b|indent )", "", False),
+        (r"we want to (?=run |use |keep )", "", False),
         (r"we(?:'re| are) using ", "use ", False),
         (r"no more (?=\w+s\b)", "avoid ", False),
     )
@@ -111,7 +118,8 @@ BARE_CHOICE = _pattern(r"(?:it'?s )?`?([\w-]+)`?(?: here)?,? not `?([\w-]+)`?$")
 ADVERBS = _pattern(r"(?:(?:always|only|do not|never|avoid|just|ever|also|first|\w{4,}ly) )*")
 #: "Build fails", "test is red": a noun that could have been a verb.
 STATEMENT = _pattern(
-    r"[\w-]+:|do (?:you|we|i)\b|[\w-]+ (?:(?!the |a |an |sure |that |me )[\w./-]+ )?"
+    r"[\w-]+:|[\w-]+ (?:(?:you|we|i)\b|(?:and|or) (?:other|the|its|all)\b)"
+    r"|[\w-]+ (?:(?!(?:the|an?|sure|that|me|if|when|what|which) )[\w./-]+ ){0,2}"
     r"(?:is|are|was|were|has|have|isn't|doesn't|does|didn't|don't|should|must|will|can|can't|still"
     r"|fail(?:s|ed)|works|looks|seems|passe[sd]|broke)\b"
 )
@@ -140,7 +148,8 @@ IDIOMS = tuple(
         ),
         (
             r"^(?:[\w' ]{1,20}[,.] )?(?:please )?(?:be (?:more )?(?:concise|brief)|be less verbose"
-            r"|(?:shorter|short) (?:answers|replies|responses)|(?:that's |way )*too (?:wordy|verbose)"
+            r"|(?:shorter|short) (?:answers|replies|responses)"
+            r"|(?:that's |way )*too (?:wordy|verbose)"
             r"|your? (?:answers?|repl\w+|responses?) (?:is|are) (?:way )?too \w+)(?:$|,| please)",
             "keep your answers short",
         ),

@@ -45,6 +45,7 @@ _PARTICULAR = re.compile(
     r"\w\.(?:py|[jt]sx?|go|rs|java|rb|css|html|md)\b|\b(?:in|from|to) [a-z]+[A-Z]\w|://|\d\.\d"
     r"|(?i:(?:^|, )(?:fix|remove|delete|revert|undo|rename|move|review|look|read|show|give) )"
 )
+_NARROWS_TASK = re.compile(r"(?i)\b(?:no need|let['’]?s not|for now|not yet|this time)\b")
 _DEFINITE = re.compile(r"(?i)\b(?:the|new|a|my|our|anything|everything)\b")
 
 
@@ -77,9 +78,10 @@ def _sets_practice(text: str, quote: str, corrects: bool, reminds: bool) -> bool
     if not is_practice(text) or _PARTICULAR.search(text):
         return False
     claim = claim_of(text)
-    if _HABIT.search(text) or re.search(r"(?i)\b(?:stop|quit) \w+ing\b|\byour answers\b", quote):
+    stops_habit = text.startswith("do not") and phrases.STOP_DOING.search(quote)
+    if _HABIT.search(text) or stops_habit or "your answers" in quote:
         return True
-    if len(claim.terms) > 8 or "until I" in text or "no need" in quote.lower():
+    if len(claim.terms) > 8 or "until I" in text or _NARROWS_TASK.search(quote):
         return False
     if reminds and (BAN.match(text) or not is_routine(claim.terms)):
         return True

@@ -19,7 +19,8 @@ _CATEGORIES = {
     ),
     "Testing": (
         r"\btest|quality|verif",
-        "test pytest unittest jest vitest mocha playwright cypress mock fixture coverage tdd e2e ci",
+        "test pytest unittest jest vitest mocha playwright cypress mock fixture coverage tdd"
+        " e2e ci",
     ),
     "Tooling": (
         "tool|command|build|depend|package|environment|setup",
