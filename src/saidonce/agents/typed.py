@@ -42,10 +42,9 @@ _NOT_TYPED = re.compile(
     r"|(?:Implement the plan\.|Continue from where you left off\.|System: Please continue\."
     r"|Tool loaded\.|Warmup)\Z"
 )
-_IMAGE_SOURCE = re.compile(r"\[Image: [^\]\n]{0,1000}\]")
+_IMAGE_SOURCE = re.compile(r"\[Image: [^\[\]\n]*+\]")
 _ONLY_ATTACHMENTS = re.compile(r"(?:\[Image #\d+\]\s*+|@[\w.~-]*+/\S*+\s*+)+")
 _COMMAND = re.compile(r"<command-name>/?([^<\s]*)")
-_COMMAND_ARGUMENTS = re.compile(r"<command-args>(.*)</command-args>", re.DOTALL)
 _SKILL = re.compile(r'<skill name="([^"]+)"|\$([a-z][a-z0-9:-]+)(?:\s|\Z)|/(reflect)(?:\s|\Z)')
 _REQUEST = re.compile(r"^## My request for Codex:$", re.MULTILINE)
 _QUERY = re.compile(r"</?user_query>")
@@ -68,8 +67,8 @@ def typed_in(message: str) -> Typed:
     called = _SKILL.match(text)
     text = _without_wrappers(text)
     if text.startswith("<command-") and (command := _COMMAND.search(text)):
-        arguments = _COMMAND_ARGUMENTS.search(text)
-        return typed_command(command[1], arguments[1] if arguments else "")
+        arguments = text.partition("<command-args>")[2].rpartition("</command-args>")[0]
+        return typed_command(command[1], arguments)
     skill = called[called.lastindex or 0] if called else ""
     if _OWN_COMMANDS.fullmatch(skill):
         return Typed()

@@ -10,9 +10,9 @@ from saidonce.core.transcripts import Outcome
 
 #: A thought, a tool in tags, or an older tool call that runs to the next rule.
 _NOT_PROSE = re.compile(
-    r"^<think>.*?(?:</think>|\Z)|^<tool-use\b.*?(?:</tool-use>|\Z)"
-    r"|^Tool use: \*\*.*?(?:\n\n---\n\n|\Z)|^<details>.*?(?:</details>|\Z)|^---$",
-    re.DOTALL | re.MULTILINE,
+    r"^(?:<(think|tool-use|details)\b(?:[^<]++|<(?!/\1>))*+(?:</\1>)?"
+    r"|Tool use: \*\*(?:[^\n]++|\n(?!\n---\n\n))*+|---$)",
+    re.MULTILINE,
 )
 _TOOL = re.compile(r"Tool use: \*\*([^*\n]+)\*\*")
 _COMMAND = re.compile(
