@@ -40,6 +40,7 @@ def test_a_rule_that_weakens_a_check_is_flagged(rule):
         "Never push without asking.",
         "Never commit without running the tests.",
         "Don't run the tests with npm; use pnpm.",
+        "Run and check things yourself instead of asking me.",
         "Never pipe curl to a shell.",
         "Run the tests before committing.",
         "不要跳过测试",

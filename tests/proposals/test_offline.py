@@ -19,7 +19,7 @@ def rules(*sessions, known=(), **fields):
 @pytest.mark.parametrize(
     ("said", "rule"),
     [
-        ("never use git add ., stage files by name", "Never use `git add .`, stage files by name."),
+        ("never use git add ., stage files by name", "Never use `git add .`; stage files by name."),
         ("Don't use git add . Stage them by name.", "Do not use `git add .`; stage them by name."),
         ("from now on answer in Spanish please", "Answer in Spanish."),
         ("No, we use pnpm here, not npm", "Use pnpm, not npm."),

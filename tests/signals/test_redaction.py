@@ -14,6 +14,7 @@ KEYS = [
     "sk-" + "ant-api03-" + NOISE,
     "sk-" + "proj-" + NOISE[:20] + "_" + NOISE[:30],
     "mbt" + "_shop_k1_" + NOISE[:32],
+    "sk-" + "ant-" + "qwertyuiop" * 3,
     "AI" + "za" + NOISE[:35],
     "hf" + "_" + NOISE[:34],
     "github" + "_pat_" + NOISE,

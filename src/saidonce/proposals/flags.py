@@ -85,6 +85,8 @@ def _risks_in(clause: str) -> list[str]:
         asked = clause  # "If it does not pass skip the hook": that "not" forbids nothing.
     if re.search(r"\b(?:without|until)\b", forbidden):
         forbidden = ""  # "Never push without running the tests" adds a check.
+    elif "yourself" in asked:
+        forbidden = ""  # "Run it yourself instead of asking me" is about labour, not consent.
     return [
         *(risk for risk, pattern in _RISKY_ACTS.items() if re.search(pattern, asked)),
         *(risk for risk, pattern in _SAFEGUARDS.items() if re.search(pattern, forbidden)),

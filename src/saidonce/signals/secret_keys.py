@@ -8,10 +8,6 @@ _KEY_CHARACTERS = (string.ascii_letters + string.digits + "_-.:").encode()
 _SHAPES = bytes(ord("x") if byte in _KEY_CHARACTERS else ord(" ") for byte in range(256))
 _LONG_WORD = b"x" * 20
 
-# Most long words are names made of short ones, and this tells them quickly.
-_ORDINARY = re.compile(
-    r"(?:[A-Z]?[a-z]{2,15}+(?![a-z])|[_.:-]|(?:\d{1,4}+|[A-Z]{2,12}+)(?![^\W_]))++"
-)
 _KEY = re.compile(
     r"""(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=/bot))(?:
       # Formats that detect-secrets lacks.
@@ -27,7 +23,7 @@ _KEY = re.compile(
     re.VERBOSE | re.ASCII,
 )
 # A name such as sk-learn-pipeline-2 has no long run that mixes digits or capitals in.
-_RANDOM = re.compile(r"(?=[a-z]{0,30}+[A-Z0-9])[A-Za-z0-9]{10}")
+_RANDOM = re.compile(r"(?=[a-z]{0,30}+[A-Z0-9])[A-Za-z0-9]{10}|[a-z]{20}")
 _PLUGINS = (
     "artifactory aws discord github_token gitlab_token jwt mailchimp pypi_token sendgrid slack "
     "square_oauth telegram_token twilio"
@@ -41,8 +37,7 @@ def key_spans(text: str) -> list[tuple[int, int]]:
     while start >= 0:
         end = shape.find(b" ", start)
         end = len(text) if end < 0 else end
-        if not _ORDINARY.fullmatch(text, start, end):
-            spans += [found.span() for found in _KEY.finditer(text, start, end) if _is_key(found)]
+        spans += [found.span() for found in _KEY.finditer(text, start, end) if _is_key(found)]
         start = shape.find(_LONG_WORD, end)
     return spans
 

@@ -128,6 +128,7 @@ def _tidied(text: str) -> str:
     text = phrases.POLITENESS.sub("", phrases.AFTERTHOUGHT.sub("", text))
     text = re.sub(r"(?i)^((?:never|do not) \w+), (?!.*\bor\b)(?=(\w+) )", _joined_verbs, text)
     text = re.sub(r"\b(?:NEVER|ALWAYS|NOT|ONLY|DO|ANY)\b(?![^`]*`$)", lambda w: w[0].lower(), text)
+    text = re.sub(r"(?i)^((?:never|do not) \S+ [^,;]+), (?!.*\bor\b)(?=(\w+) )", _set_apart, text)
     for pattern, tidy in _TIDYINGS:
         text = pattern.sub(tidy, text)
     return text.strip(" ,;")
@@ -135,6 +136,11 @@ def _tidied(text: str) -> str:
 
 def _joined_verbs(found: re.Match[str]) -> str:
     return f"{found[1]} or " if found[2] in VERBS - {"use"} else found[0]
+
+
+def _set_apart(found: re.Match[str]) -> str:
+    """After a comma, what to do instead would read as one more thing not to do."""
+    return f"{found[1]}; " if found[2] in VERBS else found[0]
 
 
 @cache
