@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -156,6 +159,16 @@ def test_options_and_operands(pattern, matching, others):
     assert [each for each in matching + others if stops("command", pattern, each)] == matching
 
 
+def test_the_manuals_examples():
+    manual = (Path(__file__).parents[2] / "docs/guards.md").read_text(encoding="utf-8")
+    table = manual.partition("| pattern | matches | does not match |")[2].partition("\n\n")[0]
+    rows = [line.split("|")[1:4] for line in table.splitlines()[2:]]
+    assert rows
+    for row in rows:
+        [pattern], matching, others = (re.findall("`(.*?)`", cell) for cell in row)
+        assert [each for each in matching + others if stops("command", pattern, each)] == matching
+
+
 @given(st.data())
 def test_no_quoting_hides_a_command(data):
     styles = st.sampled_from(["{}", "'{}'", '"{}"', "\\{}", "$'{}'", "''{}"])
@@ -172,6 +185,11 @@ def test_any_text_can_be_inspected(pieces):
 def test_a_huge_command_is_not_parsed():
     with pytest.raises(SaidonceError, match="not checked"):
         stops("command", "npm install", "npm install " + "a" * 1_000_000)
+
+
+def test_a_command_that_branches_without_end_is_given_up():
+    with pytest.raises(SaidonceError, match="too long"):
+        stops("command", "npm install", "find -exec " * 200)
 
 
 @pytest.mark.parametrize("pattern", ["", "curl | sh", "a && b", "git 'add", "-f", "CI=1 npm"])

@@ -13,13 +13,13 @@ if TYPE_CHECKING:
     from saidonce.guards.compiled import Needles
 
 #: What the shell may drop from a word. No needle holds any of these.
-QUOTING = "\"'\\$"
+_QUOTING = "\"'\\$"
 #: The programs whose writes `guards.writes` knows, and those that write only with an option.
 WRITERS = {"tee", "cp", "mv", "ln", "rm", "rmdir", "unlink", "touch", "truncate", "dd"}
 WRITERS |= {"apply_patch"}
 WRITING_OPTIONS = {"sed": "i", "gsed": "i", "perl": "i", "curl": "o", "wget": "o"}
 
-_UNQUOTE = str.maketrans("", "", QUOTING)
+_UNQUOTE = str.maketrans("", "", _QUOTING)
 _SEPARATE = str.maketrans(dict.fromkeys(";&|()<>`/={}\t\r\n", " "))
 _ENDS_A_WORD = str.maketrans(dict.fromkeys(";&|()<\t\n", " "))
 _MOVES = {"cd", "pushd", "env", "sudo"}
@@ -29,37 +29,29 @@ class Prefilter:
     def __init__(self, call: Call) -> None:
         self._call = call
         self._command = _unquoted(call.command)
-        self._haystacks: dict[str, str | None] = {}
+        self._texts: dict[str, list[str] | None] = {}
 
     def may_match(self, kind: str, needles: Needles) -> bool:
-        if kind not in self._haystacks:
-            self._haystacks[kind] = self._haystack(kind)
-        haystack = self._haystacks[kind]
-        if not haystack:
-            return haystack is None
-        for group in needles:  # Generators would take most of the time here.
-            for needle in group:
-                if needle in haystack:
-                    break
-            else:
-                return False
-        return True
+        if kind not in self._texts:
+            self._texts[kind] = self._texts_for(kind)
+        texts = self._texts[kind]
+        return texts is None or any(text and _holds(text, needles) for text in texts)
 
-    def _haystack(self, kind: str) -> str | None:
-        """The text that a match would leave its needles in; None if only a parse can tell."""
+    def _texts_for(self, kind: str) -> list[str] | None:
+        """A match leaves all its needles in one of these. None if only a parse can tell."""
         call, command = self._call, self._command
         if "\\" in call.command.partition("$'")[2]:  # $'\x6e' can spell anything.
             return None
         if kind == "command":
-            words = command.translate(_SEPARATE).split()
-            bundled = {letter for word in words if word[0] == "-" != word[1:2] for letter in word}
-            return command and f" {' '.join(words)} -{' -'.join(bundled)}"
+            is_simple = not any(mark in call.command for mark in _QUOTING + "`(<")
+            parts = command.replace("&&", ";").split(";") if is_simple else [command]
+            return [_spaced(part) for part in parts if part]
         targets = _shell_targets(call, command)
         if kind == "content":
             added = fold("\n".join(write.new for write in call.writes))
-            return added if targets == [] else added + command
+            return [added] if targets == [] else [added, command]
         paths = [place for write in call.writes for place in locations(write.path, call.directory)]
-        return None if targets is None else fold("\n".join(paths + targets))
+        return None if targets is None else [fold(path) for path in paths + targets]
 
 
 def fold(text: str) -> str:
@@ -71,6 +63,23 @@ def locations(path: str, directory: str) -> list[str]:
     """A path as it is spelled, and where its symlinks lead."""
     spelled = os.path.join(os.path.realpath(directory), os.path.expanduser(path))
     return [os.path.normpath(spelled), os.path.realpath(spelled)]
+
+
+def _holds(text: str, needles: Needles) -> bool:
+    for group in needles:  # Generators would take most of the time here.
+        for needle in group:
+            if needle in text:
+                break
+        else:
+            return False
+    return True
+
+
+def _spaced(command: str) -> str:
+    """Its words between spaces, and each letter of a bundle as an option of its own."""
+    words = command.translate(_SEPARATE).split()
+    bundled = {letter for word in words if word[0] == "-" != word[1:2] for letter in word}
+    return f" {' '.join(words)} -{' -'.join(bundled)}"
 
 
 def _unquoted(command: str) -> str:
