@@ -9,6 +9,8 @@ from hypothesis import HealthCheck, settings
 
 from tests.support.git import git
 
+pytest_plugins = ["tests.support.databases", "tests.support.real_agents"]
+
 settings.register_profile(
     "seeded",
     derandomize=True,

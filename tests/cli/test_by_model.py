@@ -176,6 +176,15 @@ def test_a_secret_in_the_rules_file_is_not_sent(home, repo):
     assert secret not in saidonce("reflect", "--brief").out
 
 
+def test_rules_from_outside_the_project_are_not_sent_and_not_repeated(home, repo):
+    (home / "notes.md").write_text(f"- {LIBRARY['text']}\n")
+    commit_rules(repo, "@~/notes.md\n", "CLAUDE.md")
+    say(home, repo, SIDEWAYS)
+    model = ScriptedModel(home, LIBRARY)
+    assert reflect(model).json["dropped"] == {"repeats a rule of another loaded file": 1}
+    assert LIBRARY["text"] not in model.briefs[0]
+
+
 def test_a_live_agent_is_the_model(rules, home, repo):
     assert "mind the parser" in saidonce("reflect", "mind the parser", "--brief").out
     assert SIDEWAYS in saidonce("reflect", "--brief").out

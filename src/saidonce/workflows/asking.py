@@ -11,6 +11,7 @@ from saidonce.core.proposals import Proposal, Usage
 from saidonce.core.text import count_of, estimate_tokens
 from saidonce.core.transcripts import Turn
 from saidonce.models.protocol import Model
+from saidonce.models.retries import CallFailed
 from saidonce.proposals.brief import Brief, Subject, write_briefs
 from saidonce.proposals.checks import check_reply, combine
 from saidonce.proposals.reply import parse_reply
@@ -81,11 +82,20 @@ def _ask_once(
     workspace: Workspace, model: Model, subject: Subject, brief: Brief, answer: Answer
 ) -> None:
     _check_caps(workspace, answer.usage, estimate(model, [brief]))
-    completion = model.complete(brief.text)
-    answer.usage += completion.usage
-    with workspace.store.writing() as connection:
-        spending.record(connection, workspace.project.key, model.name, completion.usage)
+    try:
+        completion = model.complete(brief.text)
+    except CallFailed as failure:
+        _charge(workspace, model, failure.usage, answer)
+        raise
+    _charge(workspace, model, completion.usage, answer)
     take_reply(completion.text, subject, brief.turns, answer)
+
+
+def _charge(workspace: Workspace, model: Model, usage: Usage, answer: Answer) -> None:
+    if usage.calls:
+        answer.usage += usage
+        with workspace.store.writing() as connection:
+            spending.record(connection, workspace.project.key, model.name, usage)
 
 
 def _check_caps(workspace: Workspace, run: Usage, call: Usage) -> None:

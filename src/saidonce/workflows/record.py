@@ -38,6 +38,7 @@ def findings_for(
         document.text,
         document.layout,
         declined=[entry.proposal for entry in refusals],
+        written=document.private_rules,
         tracked=bool(proposals) and is_shared(document.path),
         budget=document.target.budget,
     )

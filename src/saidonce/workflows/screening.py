@@ -9,7 +9,7 @@ from saidonce.core.clock import now
 from saidonce.core.errors import EditRefused
 from saidonce.core.proposals import Proposal
 from saidonce.core.rules import Layout
-from saidonce.core.similarity import same_rule
+from saidonce.core.similarity import already_said, same_rule
 from saidonce.core.text import estimate_tokens
 from saidonce.documents.layouts import layout_named
 from saidonce.proposals.flags import flags_for
@@ -29,14 +29,18 @@ def screen(
     layout: Layout,
     *,
     declined: Sequence[Proposal] = (),
+    written: Sequence[str] = (),
     tracked: bool = False,
     budget: int | None = None,
 ) -> Screened:
-    """Keep, number and flag the proposals that can be applied to `text`, one after another."""
+    """Keep, number and flag the proposals that can be applied to `text`, one after another.
+
+    `written` are rules in force that their proposer was not told of.
+    """
     screened = Screened(text=text)
     for proposal in proposals:
         try:
-            _check(proposal, declined)
+            _check(proposal, declined, written)
             if not proposal.guard:
                 screened.text = _applied(screened.text, proposal, layout, budget)
         except EditRefused as refusal:
@@ -67,7 +71,9 @@ def written_text(proposal: Proposal, layout: Layout) -> str:
     return "\n".join(parts)
 
 
-def _check(proposal: Proposal, declined: Sequence[Proposal]) -> None:
+def _check(proposal: Proposal, declined: Sequence[Proposal], written: Sequence[str]) -> None:
+    if proposal.action == "add" and already_said(proposal.text, written):
+        raise EditRefused("repeats a rule of another loaded file")
     if any(same_edit(proposal, other) for other in declined):
         raise EditRefused("declined before")
     if any(redact(part) != part for part in (proposal.text, proposal.section, proposal.trigger)):

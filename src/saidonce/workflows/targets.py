@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 import msgspec
@@ -35,6 +36,8 @@ class Document(msgspec.Struct, kw_only=True):
     rules: list[Rule]
     #: The rules of the other files that are loaded with it, each with its file's name.
     rules_elsewhere: list[tuple[str, str]]
+    #: Those of files outside the project. A cloned file can import any, so no model sees them.
+    private_rules: list[str]
     notes: list[str]
 
     @property
@@ -44,7 +47,11 @@ class Document(msgspec.Struct, kw_only=True):
 
     @property
     def known_rules(self) -> list[str]:
-        return [rule.text for rule in self.rules] + [text for _, text in self.rules_elsewhere]
+        return (
+            [rule.text for rule in self.rules]
+            + [text for _, text in self.rules_elsewhere]
+            + self.private_rules
+        )
 
 
 def self_model_file() -> Path:
@@ -102,29 +109,35 @@ def open_document(workspace: Workspace, target: Target, agents: Sequence[str] = 
     text = read_document(path)
     layout = target.layout or detect_layout(text)
     in_force = [] if layout == "self-model" else rules_in_force(workspace.project, agents, path)
+    rules = layout_named(layout).rules(text)
+    elsewhere, private = _other_rules(workspace.project.checkout, path, rules, in_force)
     return Document(
         path=path,
         text=text,
         layout=layout,
         preset=target.preset or _PRESET_OF_FILE.get(path.name.lower(), "behaviour"),
         target=target,
-        rules=layout_named(layout).rules(text),
-        rules_elsewhere=_other_rules(path, text, layout, in_force),
+        rules=rules,
+        rules_elsewhere=elsewhere,
+        private_rules=private,
         notes=notes,
     )
 
 
 def _other_rules(
-    path: Path, text: str, layout: Layout, in_force: list[tuple[Path, Rule]]
-) -> list[tuple[str, str]]:
+    checkout: Path, path: Path, rules: list[Rule], in_force: list[tuple[Path, Rule]]
+) -> tuple[list[tuple[str, str]], list[str]]:
     """With a layout that keeps to one section, the rest of the same file is in force too."""
-    own = {rule.text for rule in layout_named(layout).rules(text)}
-    real = path.resolve()
-    return [
-        (file.name, rule.text)
-        for file, rule in in_force
-        if file.resolve() != real or rule.text not in own
-    ]
+    own, real = {rule.text for rule in rules}, cache(Path.resolve)
+    elsewhere, private = [], []
+    for file, rule in in_force:
+        if real(file) == real(path) and rule.text in own:
+            continue
+        if real(file) == real(path) or real(file).is_relative_to(checkout):
+            elsewhere.append((file.name, rule.text))
+        else:
+            private.append(rule.text)
+    return elsewhere, private
 
 
 def _for_path(workspace: Workspace, path: Path, layout: Layout | None) -> Target:
