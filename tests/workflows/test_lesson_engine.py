@@ -1,4 +1,3 @@
-import json
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
@@ -6,9 +5,7 @@ import pytest
 
 from saidonce.core.errors import UsageError
 from saidonce.core.lessons import Lesson
-from saidonce.core.proposals import Usage
 from saidonce.core.transcripts import Turn
-from saidonce.models.protocol import Completion
 from saidonce.store.lessons import View
 from saidonce.store.owners import Owner
 from saidonce.workflows.lesson_views import (
@@ -24,10 +21,10 @@ from saidonce.workflows.lessons import (
     remember,
     widen,
 )
+from tests.support.service import PNPM, SECRET, ScriptedModel
 
 pytest_plugins = ["tests.support.databases"]
 
-PNPM = "No, always use pnpm, not npm."
 NPM = "No, always use npm, not pnpm."
 TESTS = "Always run the tests before committing."
 START = datetime(2026, 3, 1, tzinfo=UTC)
@@ -57,20 +54,6 @@ def reflect(space, *turns):
 
 def listed(space, **view):
     return list_lessons(space, View(**view)).lessons
-
-
-class Scripted:
-    name = "scripted"
-
-    def __init__(self, text, quote):
-        self.edit, self.briefs = {"action": "add", "text": text, "evidence": [quote]}, []
-
-    def complete(self, brief):
-        self.briefs.append(brief)
-        return Completion(text=json.dumps({"edits": [self.edit]}), usage=Usage(calls=1))
-
-    def estimate(self, input_tokens, output_tokens):
-        return None
 
 
 def test_a_lesson_widens_at_three_and_six_occurrences(space):
@@ -162,14 +145,15 @@ def test_a_deleted_lesson_returns_only_with_new_evidence(space):
     "chosen", [{"project": "blog"}, {"run": "r0"}, {"turns": ["t0"]}, {"matching": "ORCHID"}]
 )
 def test_erasing_leaves_what_was_taught_elsewhere(space, chosen):
-    reflect(space, turn(0, f"{PNPM} It broke orchid.", project="blog"))
-    remember(space, [Lesson(text="Call it orchid")], project="blog", run="r0", turn="t0")
+    reflect(space, turn(0, f"{PNPM} Never deploy orchid by hand.", project="blog"))
     reflect(space, turn(1))
     assert reflect(space, turn(2))[0].scope == "session"
     assert erase_lessons(space, **chosen) == 1
     (left,) = listed(space)
     assert "orchid" not in repr(left)
-    if "matching" not in chosen:  # The quote of the first turn may stop before that word.
+    if "matching" in chosen:
+        assert (left.scope, left.occurrences) == ("session", 3)
+    else:
         assert (left.scope, left.run, cited_turns(space)) == ("run", "r1", {"t1", "t2"})
 
 
@@ -187,7 +171,7 @@ def test_owners_are_kept_apart(space):
 
 
 def test_a_model_reads_a_turn_once_and_its_wording_replaces_the_offline_one(space):
-    model = Scripted("Install packages through the workspace wrapper script.", PNPM)
+    model = ScriptedModel("Install packages through the workspace wrapper script.", PNPM)
     for chosen in (None, model, model, None):
         bank(space, [turn(0)], model=chosen)
     assert len(model.briefs) == 1
@@ -198,9 +182,8 @@ def test_a_model_reads_a_turn_once_and_its_wording_replaces_the_offline_one(spac
 
 
 def test_a_stated_lesson_is_redacted_and_must_say_something(space):
-    secret = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
-    kept = remember(space, [Lesson(text=f"Push with {secret}")], project="shop", run="r")
-    assert secret not in repr(kept)
+    kept = remember(space, [Lesson(text=f"Push with {SECRET}")], project="shop", run="r")
+    assert SECRET not in repr(kept)
     with pytest.raises(UsageError, match="needs a text"):
         remember(space, [Lesson(text=" \n")], project="shop", run="r")
 

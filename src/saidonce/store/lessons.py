@@ -24,6 +24,15 @@ class Teaching(Lesson, kw_only=True):
     rationale: str = ""
 
 
+class Feedback(Struct, frozen=True, kw_only=True):
+    """How the work went that a lesson was used in."""
+
+    successes: int = 0
+    #: The summed signals for it and against it.
+    helped: float = 0.0
+    hindered: float = 0.0
+
+
 class StoredLesson(Teaching, kw_only=True):
     """Worded as it was first taught, with its latest evidence."""
 
@@ -37,6 +46,7 @@ class StoredLesson(Teaching, kw_only=True):
     contradicted: bool = False
     #: The opposite holds in some project, so this one cannot hold in all.
     disputed: bool = False
+    feedback: Feedback = msgspec.field(default_factory=Feedback)
 
 
 class View(Struct, frozen=True, kw_only=True):
@@ -88,12 +98,12 @@ def listed(
     connection: Connection, owner: Owner, view: View, limit: int | None = None, offset: int = 0
 ) -> list[StoredLesson]:
     """Newest first."""
-    query = _own(owner).where(*_within(owner, view)).order_by(lessons.c.time.desc(), lessons.c.id)
+    query = _own(owner).where(*within(owner, view)).order_by(lessons.c.time.desc(), lessons.c.id)
     return _read(connection, query.limit(limit).offset(offset))
 
 
 def count(connection: Connection, owner: Owner, view: View) -> int:
-    query = select(func.count()).where(lessons.c.owner == owner.key, *_within(owner, view))
+    query = select(func.count()).where(lessons.c.owner == owner.key, *within(owner, view))
     return connection.scalar(query) or 0
 
 
@@ -108,7 +118,7 @@ def sharing_terms(
         .subquery()
     )
     query = select(lessons.c.body).join_from(shared, lessons, lessons.c.id == shared.c.lesson)
-    query = query.where(*_within(owner, view or View()))
+    query = query.where(*within(owner, view or View()))
     found = _read(connection, query.order_by(shared.c.terms.desc(), lessons.c.time).limit(limit))
     return sorted(found, key=lambda lesson: (lesson.time, lesson.id))
 
@@ -132,7 +142,7 @@ def _read(connection: Connection, query: Select[str]) -> list[StoredLesson]:
     return [decode(body) for body in connection.scalars(query)]
 
 
-def _within(owner: Owner, view: View) -> list[ColumnElement[bool]]:
+def within(owner: Owner, view: View) -> list[ColumnElement[bool]]:
     travelled = lessons.c.scope != "run"
     conditions: list[ColumnElement[bool]] = []
     if view.run is not None and view.scope in (None, "run"):

@@ -4,6 +4,7 @@ from msgspec import Struct
 from sqlalchemy import Connection, func, select
 
 from saidonce.core.text import digest
+from saidonce.store.tables import metadata
 
 
 class Owner(Struct, frozen=True):
@@ -24,3 +25,13 @@ def lock(connection: Connection, owner: Owner) -> None:
     """Make the owner's other writers wait for this transaction, as SQLite does by itself."""
     if connection.dialect.name == "postgresql":
         connection.execute(select(func.pg_advisory_xact_lock(int(owner.key[:15], 16))))
+
+
+def erase(connection: Connection, owner: Owner) -> dict[str, int]:
+    """Empty every table of the owner's rows, and count them by table."""
+    lock(connection, owner)
+    return {
+        table.name: connection.execute(table.delete().where(table.c.owner == owner.key)).rowcount
+        for table in reversed(metadata.sorted_tables)
+        if "owner" in table.c
+    }

@@ -18,13 +18,15 @@ from saidonce.core.similarity import key_terms, opposes, same_rule
 from saidonce.core.text import normalised
 from saidonce.core.vocabulary import RIVALS
 from saidonce.store import lessons, occurrences, owners
-from saidonce.store.lessons import StoredLesson, Teaching
+from saidonce.store.lessons import Feedback, StoredLesson, Teaching
 from saidonce.store.occurrences import Occurrence
 from saidonce.store.owners import Owner
 
 _RUNGS: tuple[Scope, ...] = get_args(Scope)
 _MOST_COMPARED = 100
 _MOST_EVIDENCE = 10
+#: How many outcomes of full strength weigh as much as a lesson's own confidence.
+_PRIOR_WEIGHT = 2
 
 
 class LessonBook:
@@ -66,6 +68,15 @@ class LessonBook:
                 left[lesson.id] = lesson.scope
         return left
 
+    def reinforce(self, lesson: StoredLesson, signal: float) -> StoredLesson:
+        """An outcome from -1 to 1 moves the lesson's confidence, and never its scope."""
+        lesson.feedback = Feedback(
+            successes=lesson.feedback.successes + (signal > 0),
+            helped=lesson.feedback.helped + max(signal, 0),
+            hindered=lesson.feedback.hindered + max(-signal, 0),
+        )
+        return self._review(lesson) or lesson
+
     def _same_as(self, teaching: Teaching) -> StoredLesson | None:
         """A rule is kept apart from its twin of another type, which may be promoted."""
         for lesson in self._sharing(_terms(teaching.text)):
@@ -86,7 +97,7 @@ class LessonBook:
         return occurrences.find(self.connection, self.owner, lesson=lesson.id)
 
     def _started(self, first: Occurrence) -> StoredLesson:
-        lesson = _summary(secrets.token_hex(12), [first])
+        lesson = _summary(secrets.token_hex(12), [first], Feedback())
         lessons.save(self.connection, self.owner, lesson)
         lessons.index(self.connection, self.owner, lesson.id, _terms(lesson.text))
         return lesson
@@ -102,7 +113,7 @@ class LessonBook:
         if not own:
             lessons.delete(self.connection, self.owner, old.id)
             return None
-        lesson = _summary(old.id, own)
+        lesson = _summary(old.id, own, old.feedback)
         opposed = [each for rival in self._rivals_of(old) for each in self._occurrences_of(rival)]
         standing = _unopposed(own, opposed)
         lesson.contradicted, lesson.disputed = not standing, bool(_unopposed(opposed, own))
@@ -125,11 +136,12 @@ def _terms(text: str) -> frozenset[str]:
     return key_terms(text) or frozenset([normalised(text)])
 
 
-def _summary(lesson_id: str, own: Sequence[Occurrence]) -> StoredLesson:
+def _summary(lesson_id: str, own: Sequence[Occurrence], feedback: Feedback) -> StoredLesson:
     first, taught = own[0], [occurrence.teaching for occurrence in own]
+    support = _PRIOR_WEIGHT * max(each.confidence for each in taught) + feedback.helped
     merged: dict[str, Any] = {
         "scope": "run",
-        "confidence": max(teaching.confidence for teaching in taught),
+        "confidence": round(support / (_PRIOR_WEIGHT + feedback.helped + feedback.hindered), 3),
         "importance": max((each.importance for each in taught), key=get_args(Importance).index),
         "evidence": [quote for each in taught[-_MOST_EVIDENCE:] for quote in each.evidence],
     }
@@ -140,6 +152,7 @@ def _summary(lesson_id: str, own: Sequence[Occurrence]) -> StoredLesson:
         run=first.run,
         time=first.time,
         occurrences=len(own),
+        feedback=feedback,
     )
 
 

@@ -1,12 +1,14 @@
 """From turns to the occurrences of lessons, through the offline proposer or a model."""
 
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 from itertools import groupby
 from typing import TYPE_CHECKING
 
 import msgspec
 
 from saidonce.core.clock import now
+from saidonce.core.errors import UsageError
 from saidonce.core.lessons import Lesson, LessonType
 from saidonce.core.proposals import Proposal
 from saidonce.core.text import one_line
@@ -19,6 +21,8 @@ from saidonce.workflows.workspace import Workspace
 if TYPE_CHECKING:
     from saidonce.models.protocol import Model
 
+MAX_LESSON = 4_000
+
 _TYPE_OF_KIND: dict[Kind, LessonType] = {
     "problem": "failure",
     "approval": "success",
@@ -30,6 +34,7 @@ class Extracted(msgspec.Struct, kw_only=True):
     occurrences: list[Occurrence] = []
     #: The ids of the turns that a model has answered for.
     read: list[str] = []
+    dropped: dict[str, int] = {}
     warnings: list[str] = []
 
 
@@ -56,18 +61,31 @@ def extract_with(
         for proposal in answer.proposals
         if proposal.text and proposal.evidence
     ]
-    dropped = [
-        f"Dropped {count} of the model's edits: {why}." for why, count in answer.dropped.items()
-    ]
     return Extracted(
         occurrences=_occurrences(found, turns, "model"),
         read=[turn.id for turn in answer.read],
-        warnings=answer.warnings + dropped,
+        dropped=dict(answer.dropped),
+        warnings=answer.warnings,
+    )
+
+
+def stated(teaching: Teaching, turn: str, project: str, run: str, time: datetime) -> Occurrence:
+    """An occurrence that needs no extraction, because a client worded the lesson itself."""
+    return Occurrence(
+        turn=turn,
+        project=project,
+        run=run,
+        time=time,
+        stored=now(),
+        origin="given",
+        teaching=teaching,
     )
 
 
 def as_teaching(lesson: Lesson) -> Teaching:
     """Fit to store: on one line, and without secrets."""
+    if not 0 < len(one_line(lesson.text)) <= MAX_LESSON:
+        raise UsageError(f"A lesson needs a text of at most {MAX_LESSON:,} characters.")
     teaching = Teaching(**msgspec.structs.asdict(lesson))
     for name in ("text", "category", "trigger", "rationale"):
         setattr(teaching, name, _clean(getattr(teaching, name)))

@@ -1,14 +1,13 @@
 """The lessons engine, which the command line, the worker, MCP and the service all use."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import datetime
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from sqlalchemy import Connection
 
 from saidonce.core.clock import now
-from saidonce.core.errors import UsageError
 from saidonce.core.lessons import Lesson, Scope
 from saidonce.core.text import digest, normalised
 from saidonce.core.transcripts import Turn
@@ -17,14 +16,16 @@ from saidonce.store.lessons import StoredLesson, View
 from saidonce.store.occurrences import Occurrence
 from saidonce.store.owners import LOCAL, Owner
 from saidonce.workflows.lesson_book import LessonBook
-from saidonce.workflows.lesson_extraction import as_teaching, extract_offline, extract_with
+from saidonce.workflows.lesson_extraction import as_teaching, extract_offline, extract_with, stated
 from saidonce.workflows.workspace import Workspace
 
 if TYPE_CHECKING:
     from saidonce.models.protocol import Model
 
-MAX_LESSON = 4_000
 _MOST_KNOWN = 40
+
+#: Asked in the transaction that stores lessons: the ids of the turns erased since they were read.
+Erased = Callable[[Connection], Collection[str]]
 
 
 class Banked(Struct, kw_only=True):
@@ -32,6 +33,8 @@ class Banked(Struct, kw_only=True):
     new: int = 0
     #: The lessons that this call found or was given.
     lessons: list[StoredLesson] = []
+    #: A model's edits that failed a check, counted by reason.
+    dropped: dict[str, int] = {}
     warnings: list[str] = []
 
 
@@ -48,6 +51,7 @@ def bank(
     *,
     model: "Model | None" = None,
     owner: Owner = LOCAL,
+    erased: Erased = lambda _connection: (),
 ) -> Banked:
     """Store what redacted, detected turns teach, each under its own project and session.
 
@@ -63,52 +67,30 @@ def bank(
     else:
         found = extract_offline(unread)
     if not found.occurrences and not found.read:
-        return Banked(warnings=found.warnings)
-    with _book(workspace, owner) as book:
-        banked = _bank_extracted(book, found.occurrences)
-        occurrences.settle(book.connection, owner, found.read)
-    banked.warnings = found.warnings
+        return Banked()
+    with open_book(workspace, owner) as book:
+        gone = erased(book.connection)
+        banked = _bank_extracted(book, [o for o in found.occurrences if o.turn not in gone])
+        occurrences.settle(book.connection, owner, set(found.read).difference(gone))
+    banked.dropped, banked.warnings = found.dropped, found.warnings
     return banked
 
 
 def remember(
-    workspace: Workspace,
-    given: Sequence[Lesson],
-    *,
-    project: str,
-    run: str,
-    owner: Owner = LOCAL,
-    turn: str = "",
-    time: datetime | None = None,
+    workspace: Workspace, given: Sequence[Lesson], *, project: str, run: str, owner: Owner = LOCAL
 ) -> Banked:
-    """Store lessons as they are stated, at the scope that each asks for.
-
-    `turn` names the occasion. Without one, the same words count once in a run.
-    """
-    teachings = [as_teaching(lesson) for lesson in given]
-    if not all(0 < len(teaching.text) <= MAX_LESSON for teaching in teachings):
-        raise UsageError(f"A lesson needs a text of at most {MAX_LESSON:,} characters.")
-    with _book(workspace, owner) as book:
-        return _added(
-            book,
-            [
-                Occurrence(
-                    turn=turn or digest(project, run, normalised(teaching.text)),
-                    project=project,
-                    run=run,
-                    time=time or now(),
-                    stored=now(),
-                    origin="given",
-                    teaching=teaching,
-                )
-                for teaching in teachings
-            ],
-        )
+    """Store lessons as stated, at the scope that each asks for. The same words count once a run."""
+    found = [
+        stated(teaching, digest(project, run, normalised(teaching.text)), project, run, now())
+        for teaching in map(as_teaching, given)
+    ]
+    with open_book(workspace, owner) as book:
+        return _added(book, found)
 
 
 def widen(workspace: Workspace, run: str, *, owner: Owner = LOCAL) -> Widened:
     """The explicit half of a reflect, after `bank`. On an unchanged run it changes nothing."""
-    with _book(workspace, owner) as book:
+    with open_book(workspace, owner) as book:
         left = book.widen(run)
         own = lessons.listed(book.connection, owner, View(scope="run", run=run))
     return Widened(lessons=own, left=left)
@@ -116,7 +98,7 @@ def widen(workspace: Workspace, run: str, *, owner: Owner = LOCAL) -> Widened:
 
 def delete_lesson(workspace: Workspace, lesson_id: str, *, owner: Owner = LOCAL) -> bool:
     """The turns that taught it will not teach it again; new ones may."""
-    with _book(workspace, owner) as book:
+    with open_book(workspace, owner) as book:
         return bool(_erased(book, occurrences.find(book.connection, owner, lesson=lesson_id)))
 
 
@@ -133,7 +115,7 @@ def erase_lessons(
 
     A lesson that was also taught elsewhere stays, in the words and at the scope that the rest give.
     """
-    with _book(workspace, owner) as book:
+    with open_book(workspace, owner) as book:
         found = occurrences.find(book.connection, owner, project=project, run=run, turns=turns)
         return _erased(book, [each for each in found if _mentions(each, matching)])
 
@@ -144,7 +126,7 @@ def cited_turns(workspace: Workspace) -> set[str]:
 
 
 @contextmanager
-def _book(workspace: Workspace, owner: Owner) -> Iterator[LessonBook]:
+def open_book(workspace: Workspace, owner: Owner) -> Iterator[LessonBook]:
     with workspace.store.writing() as connection:
         yield LessonBook(connection, owner, workspace.settings.scopes)
 

@@ -1,0 +1,39 @@
+"""The service's keys, of which only a hash is kept."""
+
+from datetime import datetime
+
+from msgspec import Struct
+from sqlalchemy import Connection, select
+
+from saidonce.core.clock import now
+from saidonce.store.service_tables import api_keys
+
+
+class Key(Struct, frozen=True):
+    id: str
+    tenant: str
+    created: datetime
+    revoked: datetime | None = None
+
+
+_KEYS = select(*(api_keys.c[name] for name in Key.__struct_fields__))
+
+
+def add(connection: Connection, key: Key, hashed: str) -> None:
+    row = {"id": key.id, "tenant": key.tenant, "hash": hashed, "created": key.created}
+    connection.execute(api_keys.insert(), row)
+
+
+def listed(connection: Connection) -> list[Key]:
+    return [Key(*row) for row in connection.execute(_KEYS.order_by(api_keys.c.created))]
+
+
+def in_force(connection: Connection, hashed: str) -> Key | None:
+    query = _KEYS.where(api_keys.c.hash == hashed, api_keys.c.revoked.is_(None))
+    row = connection.execute(query).first()
+    return Key(*row) if row else None
+
+
+def revoke(connection: Connection, key_id: str) -> None:
+    unrevoked = api_keys.c.id == key_id, api_keys.c.revoked.is_(None)
+    connection.execute(api_keys.update().where(*unrevoked).values(revoked=now()))

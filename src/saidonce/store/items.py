@@ -1,0 +1,148 @@
+"""What clients sent to the service."""
+
+import operator
+import re
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from functools import reduce
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from sqlalchemy import ColumnElement, Connection, Select, case, func, select
+
+from saidonce.core.text import normalised
+from saidonce.core.vocabulary import CJK, term_for
+from saidonce.store.lessons import Teaching
+from saidonce.store.owners import Owner
+from saidonce.store.service_tables import items
+from saidonce.store.sql import as_json, batches
+
+#: How much of an item is searched and read for lessons.
+READ_CHARACTERS = 20_000
+
+STATED, CHECKPOINT, OUTCOME, AGENT = "stated_lesson", "checkpoint", "outcome", "agent"
+#: Listed and searched only when asked for by name.
+BOOKKEEPING = (STATED, OUTCOME, AGENT)
+
+_UNSPACED = re.compile(f"[{CJK}]+")
+
+
+class Item(Struct, kw_only=True, omit_defaults=True):
+    id: str
+    #: Shared with a copy in another run, so that the two teach once.
+    turn: str
+    #: The client's own id for it.
+    name: str
+    run: str
+    kind: str
+    text: str
+    #: When it arrived, and when the client says that it happened.
+    time: datetime
+    happened: datetime
+    project: str = ""
+    slot: str | None = None
+    source: str = ""
+    said_before: str = ""
+    metadata: Any = None
+    #: The client's other fields, kept for export.
+    details: dict[str, Any] = {}
+    lesson: Teaching | None = None
+
+
+def search_terms(text: str) -> set[str]:
+    """Stemmed words, and pairs of characters in the scripts that do not mark where words end."""
+    plain = normalised(text[:READ_CHARACTERS])
+    runs = _UNSPACED.findall(plain)
+    pairs = {run[at : at + 2] for run in runs for at in range(max(1, len(run) - 1))}
+    return pairs.union(map(term_for, _UNSPACED.sub(" ", plain).split())) - {""}
+
+
+def add(connection: Connection, owner: Owner, new: Sequence[Item]) -> None:
+    rows = [
+        {name: getattr(item, name) for name in ("id", "run", "kind", "time", "slot")}
+        | {"owner": owner.key, "terms": f" {' '.join(search_terms(item.text))} "}
+        | {"body": as_json(item)}
+        for item in new
+    ]
+    if rows:
+        connection.execute(items.insert(), rows)
+
+
+def stored_among(connection: Connection, owner: Owner, ids: Sequence[str]) -> set[str]:
+    query = select(items.c.id).where(items.c.owner == owner.key)
+    return {
+        found
+        for batch in batches(ids)
+        for found in connection.scalars(query.where(items.c.id.in_(batch)))
+    }
+
+
+def vacate(connection: Connection, owner: Owner, slots: Sequence[str]) -> list[Item]:
+    """Delete the items in these slots, and return them."""
+    delete = items.delete().where(items.c.owner == owner.key).returning(items.c.body)
+    return [
+        msgspec.json.decode(body, type=Item)
+        for batch in batches(slots)
+        for body in connection.scalars(delete.where(items.c.slot.in_(batch)))
+    ]
+
+
+def with_ids(connection: Connection, owner: Owner, ids: Sequence[str]) -> list[Item]:
+    """Oldest first."""
+    found = [
+        item
+        for batch in batches(ids)
+        for item in _read(connection, _own(owner).where(items.c.id.in_(batch)))
+    ]
+    return sorted(found, key=lambda item: item.time)
+
+
+def latest(
+    connection: Connection,
+    owner: Owner,
+    limit: int | None,
+    *,
+    run: str | None = None,
+    without: Collection[str] = (),
+) -> list[Item]:
+    """Oldest first."""
+    query = _own(owner).where(items.c.kind.not_in(without))
+    if run is not None:
+        query = query.where(items.c.run == run)
+    return _read(connection, query.order_by(items.c.time.desc()).limit(limit))[::-1]
+
+
+def count(connection: Connection, owner: Owner, *, without: Collection[str]) -> int:
+    query = select(func.count()).where(items.c.owner == owner.key, items.c.kind.not_in(without))
+    return connection.scalar(query) or 0
+
+
+def matching(
+    connection: Connection,
+    owner: Owner,
+    run: str,
+    terms: Collection[str],
+    kinds: Collection[str],
+    limit: int,
+) -> list[Item]:
+    """The run's items that hold most of the terms, the newest first among equals."""
+    query = _own(owner).where(items.c.run == run, of_kinds(kinds))
+    if terms:
+        holds = (items.c.terms.contains(f" {term} ", autoescape=True) for term in terms)
+        held = reduce(operator.add, (case((condition, 1), else_=0) for condition in holds))
+        query = query.where(held > 0).order_by(held.desc())
+    return _read(connection, query.order_by(items.c.time.desc()).limit(limit))
+
+
+def of_kinds(kinds: Collection[str]) -> ColumnElement[bool]:
+    return items.c.kind.in_(kinds) if kinds else items.c.kind.not_in(BOOKKEEPING)
+
+
+def _own(owner: Owner) -> Select[str]:
+    return select(items.c.body).where(items.c.owner == owner.key)
+
+
+def _read(connection: Connection, query: Select[str]) -> list[Item]:
+    decode = msgspec.json.Decoder(Item).decode
+    return [decode(body) for body in connection.scalars(query)]

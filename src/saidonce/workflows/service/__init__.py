@@ -1,0 +1,1 @@
+"""What the HTTP service does. It reads no path, runs no command and fetches no URL of a request."""
