@@ -8,7 +8,7 @@ from tests.support.cli import saidonce
 from tests.support.shop import PNPM, RULES, ScriptedModel, add, commit_rules, say
 from tests.support.transcripts import Runs, claude_session
 
-SIDEWAYS = "is there no library for that?"
+SIDEWAYS = "did you really write a CSV parser by hand?"
 LIBRARY = add("Look for a library before writing a parser.", SIDEWAYS, confidence=0.8)
 
 

@@ -145,7 +145,7 @@ def _place(
 ) -> _Place:
     findings = outcome.findings
     if proposal.guard:
-        return _Place(path=workspace.project.checkout / guards.GUARDS_FILE)
+        return _Place(path=Path(guards.list_guards(workspace.project).file))
     if audience is None:
         return _Place(path=Path(findings.target), layout=findings.layout)
     if proposal.action != "add":

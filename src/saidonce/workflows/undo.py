@@ -8,6 +8,7 @@ import msgspec
 from sqlalchemy import Connection
 
 from saidonce.core.errors import EditRefused, SaidonceError, UsageError
+from saidonce.core.project import Project
 from saidonce.core.proposals import Proposal
 from saidonce.core.text import count_of, normalised
 from saidonce.documents.patches import revert
@@ -45,9 +46,7 @@ def undo(
         rewrites = {path: _reverted(path, group) for path, group in files.items()}
         changes = [_land(workspace, rewrites[path], group, commit) for path, group in files.items()]
     if guarded := [entry for entry in entries if entry.proposal.guard]:
-        project = workspace.project.at(Path(_landing(guarded[0]).file).parent)
-        back = [e.proposal.guard for e in guarded if e.proposal.action == "remove"]
-        guards.activate(project, [guard for guard in back if guard])
+        guards.activate(Project.at(Path(_landing(guarded[0]).file).parent))
     return Undone(
         id=entries[0].reflection, proposals=[entry.proposal for entry in entries], changes=changes
     )

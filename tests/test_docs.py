@@ -1,0 +1,137 @@
+"""What the docs show is run, or checked against the program."""
+
+import functools
+import http.server
+import re
+import shlex
+import shutil
+import sqlite3
+import threading
+import tomllib
+from contextlib import closing
+from pathlib import Path
+
+import click
+import msgspec
+import pytest
+
+from saidonce.cli.main import saidonce as program
+from saidonce.core.settings import Settings
+from scripts import write_reference
+from tests.support.cli import saidonce
+from tests.support.shop import RULES, ScriptedModel, add, commit_rules, days_ago, three_rules
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+SQLITE = shutil.which("sqlite3")
+every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S)
+
+
+def test_the_command_reference_is_up_to_date():
+    assert write_reference.PAGE.read_text() == write_reference.reference()
+
+
+def test_ci_runs_the_readmes_test_command():
+    [command] = [
+        line
+        for block in blocks("README.md", "sh")
+        for line in block.splitlines()
+        if "pytest" in line
+    ]
+    assert command in (ROOT / ".ci/run").read_text()
+
+
+@every_page
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        linked = page.parent / file if file else page
+        assert linked.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+@every_page
+def test_the_commands_and_flags_that_are_named_exist(page):
+    text = page.read_text()
+    for line in re.findall(r"(?:`|^(?:\$ )?)saidonce ([a-z][^`\n|#;&]*)", text, re.M):
+        if f"`saidonce {line}" not in text and not any(
+            line in b for b in blocks(page, "(?:sh|console)")
+        ):
+            continue  # Prose that starts with the product's name.
+        command, words = program, re.sub(r'"[^"]*"|\'[^\']*\'', "", line).split()
+        while isinstance(command, click.Group) and words and re.fullmatch("[a-z]+", words[0]):
+            command = command.get_command(click.Context(command), words.pop(0))
+            assert command, line
+        flags = {flag for option in command.params for flag in option.opts + option.secondary_opts}
+        assert set(re.findall(r"--[a-z-]+", " ".join(words))) <= flags | {"--help"}, line
+
+
+@every_page
+def test_example_settings_are_valid(page):
+    for table in map(tomllib.loads, blocks(page, "toml")):
+        if "guard" not in table:
+            assert msgspec.convert(table, Settings) != Settings()
+
+
+def test_the_commands_of_the_main_page_run(home, repo):
+    three_rules(home, repo)
+    rules = commit_rules(repo)
+    lines = "".join(blocks("docs/reflect.md", "console")).splitlines()
+    shown = [saidonce(*shlex.split(line)[2:]).out for line in lines]
+    assert "[3] ADD" in shown[0] and "Took back 1" in shown[-1]
+    assert rules.read_text() == RULES
+
+
+@pytest.mark.parametrize(("page", "printed"), [("reflect", "pnpm"), ("targets", "-")])
+def test_the_python_examples_run(home, repo, capsys, page, printed):
+    three_rules(home, repo)
+    [example] = blocks(f"docs/{page}.md", "python")
+    exec(example, {})
+    assert printed in capsys.readouterr().out
+
+
+@pytest.mark.skipif(not SQLITE, reason="needs the sqlite3 program")
+def test_a_soul_learns_from_a_database_of_chats(home, repo, monkeypatch):
+    (home / "bin").mkdir()
+    (home / "bin/sqlite3").symlink_to(SQLITE)
+    monkeypatch.setenv("PATH", str(home / "bin"), prepend=":")
+    typed = "please drop the pep talk, it makes me trust you less"
+    with closing(sqlite3.connect(repo / "chats.db")) as chats, chats:
+        chats.execute("CREATE TABLE messages (chat, role, content, sent)")
+        rows = [
+            ("user", "An ancient wish", 90),
+            ("assistant", "You can do it!", 2),
+            ("user", typed, 1),
+        ]
+        chats.executemany(
+            "INSERT INTO messages VALUES (1, ?, ?, ?)",
+            [(role, text, days_ago(age).isoformat()) for role, text, age in rows],
+        )
+    (repo / "saidonce.toml").write_text(blocks("docs/targets.md", "toml")[0])
+    model = ScriptedModel(home, add("Skip pep talks.", typed), add("Cheer.", "You can do it!"))
+    saidonce("trust")
+    saidonce("reflect", "soul", "--model", model.name, "--apply", "all")
+    assert (repo / "SOUL.md").read_text() == "## Tooling\n\n- Skip pep talks.\n"
+    assert "An ancient wish" not in model.briefs[0]
+
+
+def test_tool_notes_learn_from_a_glob_and_a_local_url(home, repo):
+    note, incident = "The linter needs --fast on this machine.", "Port 8443 is the one for staging."
+    (repo / "notes/old").mkdir(parents=True)
+    (repo / "notes/old/lint.md").write_text(note)
+    (home / "incidents.txt").write_text(incident)
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=home)
+    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        example = blocks("docs/targets.md", "toml")[1]
+        (repo / "saidonce.toml").write_text(example.replace("8000", str(server.server_port)))
+        model = ScriptedModel(home, add("Lint with --fast.", note), add("Use port 8443.", incident))
+        saidonce("trust")
+        saidonce("reflect", "tools", "--model", model.name, "--apply", "all")
+        server.shutdown()
+    assert "- Lint with --fast.\n- Use port 8443.\n" in (repo / "TOOLS.md").read_text()
