@@ -1,4 +1,4 @@
-"""The package as users get it: a wheel or a git URL, in a clean environment outside the checkout."""
+"""The package as users get it: a wheel or a git URL, installed in a clean environment."""
 
 import json
 import os
@@ -12,7 +12,7 @@ from tests.support.git import git
 from tests.support.shop import RULES, commit_rules, three_rules
 
 ROOT = Path(__file__).parents[1]
-#: The installer needs the machine's own settings to reach a package index. saidonce does not get them.
+#: Only the installer gets these: it needs them to reach a package index.
 MACHINE = dict(os.environ)
 
 pytestmark = pytest.mark.skipif(

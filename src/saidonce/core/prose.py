@@ -47,7 +47,7 @@ def turns_by_message(turns: Iterable[Turn]) -> dict[str, list[Turn]]:
     for turn in turns:
         if turn.id not in seen:
             seen.add(turn.id)
-            messages.setdefault(_without_counter(turn.text), []).append(turn)
+            messages.setdefault(turn.text, []).append(turn)
     return messages
 
 
@@ -75,15 +75,6 @@ def is_routine(terms: Iterable[str]) -> bool:
 @cache
 def _routine_terms() -> frozenset[str]:
     return frozenset(map(term_for, words_of(_ROUTINE)))
-
-
-def _without_counter(text: str) -> str:
-    """A closing "(2)" numbers a message and changes nothing that it says."""
-    if text.endswith(")"):
-        message, _, counter = text.rpartition(" (")
-        if counter[:-1].isdigit():
-            return message
-    return text
 
 
 def _typed_lines(message: str) -> Iterator[str]:
