@@ -14,7 +14,7 @@ from tests.support.histories import history
             "Add a cart page. Keep the changelog current.",
             "Fix login.\r\nKeep the changelog current",
         ),
-        ("can you put the fixtures in tests/data?", "put fixtures in tests/data (2)"),
+        ("can you put the fixtures in tests/data?", "put fixtures in tests/data"),
         ("提交前必须运行测试", "请在提交前运行测试"),
         ("escribe los comentarios en inglés", "Escribe comentarios en inglés."),
     ],
