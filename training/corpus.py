@@ -13,7 +13,7 @@ from saidonce.agents.discovery import identify
 from saidonce.agents.reading import read
 from saidonce.core.text import normalised
 from saidonce.core.transcripts import Turn
-from saidonce.signals.redaction import redact
+from saidonce.workflows.digesting import redact_turn
 
 _IMAGE_MARKER = re.compile(r"\[Image[^\]]*\]|</?image[^>]*>")
 _COMPARED = 200
@@ -43,8 +43,8 @@ def corpus_argument(description: str) -> Path:
     return corpus
 
 
-def labelled_turns(corpus: Path) -> tuple[list[Example], list[str]]:
-    """The typed rows as turns, and the labels of those that no reader gave."""
+def labelled_turns(corpus: Path) -> tuple[list[Example], list[tuple[str, str]]]:
+    """The typed rows as turns, and the repository and label of each that no reader gave."""
     rows = msgspec.json.Decoder(_Row).decode_lines((corpus / "turns.jsonl").read_bytes())
     turns = {
         file: _turns_by_opening(corpus / "transcripts" / file) for file in {r.file for r in rows}
@@ -60,7 +60,7 @@ def labelled_turns(corpus: Path) -> tuple[list[Example], list[str]]:
             )
             examples.append(Example(turn, row.label, row.repo))
         else:
-            unread.append(row.label)
+            unread.append((row.repo, row.label))
     return examples, unread
 
 
@@ -74,7 +74,7 @@ def _turns_by_opening(path: Path) -> dict[str, list[Turn]]:
     for transcript in identify([path]).transcripts:
         for log in read(transcript).sessions:
             for turn in log.turns:
-                turns[_opening(turn.text)].append(
-                    msgspec.structs.replace(turn, text=redact(turn.text))
-                )
+                typed = _opening(turn.text)
+                redact_turn(turn)
+                turns[typed].append(turn)
     return turns

@@ -8,7 +8,6 @@ import numpy as np
 from msgspec.structs import replace
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import precision_recall_curve
 from sklearn.model_selection import GroupKFold
 
 from saidonce.core.transcripts import FRICTION
@@ -17,11 +16,10 @@ from saidonce.signals.features import HASHED_SLOTS, LARGEST_BATCH, SLOTS, featur
 from training.corpus import Example
 
 #: How much a written example counts, and a corpus turn's copy without the agent's answer.
-_WRITTEN, _UNANSWERED = 0.2, 0.25
+_WRITTEN, _UNANSWERED = 0.15, 0.25
 #: A repository with more turns than this counts for less than its size: it is one person's voice.
 _FAIR_SHARE = 150
 _THRESHOLD_FOLDS = 5
-_NEVER = 2.0
 
 
 class _Table(NamedTuple):
@@ -34,7 +32,7 @@ def fit(corpus: Sequence[Example], written: Sequence[Example]) -> Weights:
     """The threshold is chosen on each of these repositories while it is left out."""
     held, chances = [], []
     for seen, unseen in folds(corpus, _THRESHOLD_FOLDS):
-        weights = _fit_scores(seen, written)._replace(threshold=0.0)
+        weights = _fit_scores(seen, written)
         held += unseen
         chances += [chance for _, chance in classify_with(weights, [e.turn for e in unseen])]
     return _fit_scores(corpus, written)._replace(threshold=_best_threshold(held, chances))
@@ -47,13 +45,16 @@ def folds(corpus: Sequence[Example], count: int) -> Iterator[tuple[list[Example]
 
 
 def _best_threshold(examples: Sequence[Example], chances: Sequence[float]) -> float:
-    truth = [example.label in FRICTION for example in examples]
-    precision, recall, _ = precision_recall_curve(truth, chances, sample_weight=_shares(examples))
-    # For calibrated chances the best threshold is half the best F1, which is steadier than its place.
-    return round(float(np.max(precision * recall / (precision + recall + 1e-9))), 3)
+    """The middle of the best stretch of thresholds, which is steadier than the single best one."""
+    truth, shares = np.array([e.label in FRICTION for e in examples]), _shares(examples)
+    candidates = np.arange(1, 100) / 100
+    flagged = np.array(chances) >= candidates[:, None]
+    f1 = 2 * (flagged & truth) @ shares / (flagged @ shares + truth @ shares)
+    return float(candidates[np.convolve(f1, np.ones(11), "same").argmax()])
 
 
 def _fit_scores(corpus: Sequence[Example], written: Sequence[Example]) -> Weights:
+    """With a threshold of 0, so that every turn's score is its chance of friction."""
     unanswered = [replace(e, turn=replace(e.turn, said_after="")) for e in corpus]
     examples = [*corpus, *unanswered, *written]
     shares = _shares(corpus)
@@ -70,9 +71,9 @@ def _fit_scores(corpus: Sequence[Example], written: Sequence[Example]) -> Weight
         _fit_score(calm, ["preference"]),
         _fit_score(calm, ["approval"]),
     ]
-    slots = np.zeros((SLOTS, len(scores)), np.int16)
-    slots[kept] = np.round(np.column_stack([weights for weights, _ in scores]) / WEIGHT_UNIT)
-    return Weights(slots, np.round([bias for _, bias in scores], 2), _NEVER)
+    slots = np.zeros((len(scores), SLOTS), np.int16)
+    slots[:, kept] = np.round(np.array([weights for weights, _ in scores]) / WEIGHT_UNIT)
+    return Weights(slots, np.round([bias for _, bias in scores], 2), threshold=0.0)
 
 
 def _fit_score(table: _Table, kinds: Sequence[str]) -> tuple[np.ndarray, float]:

@@ -22,17 +22,19 @@ def written_examples() -> list[Example]:
     for kind, reply in _entries(_FOLDER / "replies.txt"):
         replies.setdefault(kind, []).append(reply)
     return [
-        Example(replace(_turn(entry, chance), said_after=answer), kind)
+        Example(replace(_turn(entry, kind, chance), said_after=answer), kind)
         for path in sorted(_FOLDER.glob("examples/*.txt"))
         for kind, entry in _entries(path)
         for answer in ("", chance.choice(replies["any"]), chance.choice(replies[kind]))
     ]
 
 
-def _turn(entry: str, chance: random.Random) -> Turn:
+def _turn(entry: str, kind: str, chance: random.Random) -> Turn:
     before, _, text = entry.rpartition(" >> ")
     turn = Turn(id="", session="", time=datetime.fromtimestamp(0, UTC), text=text)
-    if not before and chance.random() < 0.25:
+    # A session's first message is seldom friction, unless it is a plain, short correction.
+    may_open = not before and kind != "problem" and (kind != "correction" or len(text) < 50)
+    if may_open and chance.random() < 0.2:
         return turn
     before = before or chance.choice(_BEFORE)
     return replace(turn, position=1, said_before=before, did_before=chance.choice(_DID))
@@ -41,7 +43,7 @@ def _turn(entry: str, chance: random.Random) -> Turn:
 def _entries(path: Path) -> Iterator[tuple[str, str]]:
     kind = ""
     for line in path.read_text(encoding="utf-8").splitlines():
-        if line.startswith("["):
+        if line.startswith("[") and line.endswith("]"):
             kind = line.strip("[]")
         elif line and not line.startswith("#"):
             line = line.replace("\\n", "\n").replace("\\t", "\t")

@@ -13,13 +13,14 @@ from saidonce.signals.ngrams import Hashes, Indices, Tokens, followed_by, tokeni
 #: One bit for each group.
 Groups = NDArray[np.uint64]
 MOST_GROUPS = 64
+_NONE, _HARMLESS = np.uint64(0), np.uint64(1)
 _SIEVE_SHIFT = np.uint32(14)
 
 
 class Cues(NamedTuple):
-    """Each phrase that was found: the index of its first token, and its groups."""
+    """Each phrase that was found: the index of its last token, and its groups."""
 
-    starts: Indices
+    ends: Indices
     groups: Groups
 
 
@@ -37,15 +38,19 @@ def find_cues(tokens: Tokens) -> Cues:
     beginnings, groups, sieve = _lexicon()
     starts, grams = np.arange(len(tokens.words)), tokens.words
     found: list[Cues] = []
+    harmless = np.zeros(len(starts), np.bool_)
     while len(starts):
         likely = np.flatnonzero(sieve.take(grams >> _SIEVE_SHIFT))
         starts, grams = starts.take(likely), grams.take(likely)
         entries = beginnings[:-1].searchsorted(grams)
         known = np.flatnonzero(beginnings.take(entries) == grams)
         starts, grams = starts.take(known), grams.take(known)
-        found.append(Cues(starts, groups.take(entries.take(known))))
+        matched = groups.take(entries.take(known))
+        found.append(Cues(starts + len(found), matched))
+        harmless[starts[matched & _HARMLESS > 0, None] + np.arange(len(found))] = True
         grams = followed_by(grams, tokens.words.take(starts + len(found), mode="clip"))
-    return Cues(*map(np.concatenate, zip(*found, strict=True)))
+    ends, matched = map(np.concatenate, zip(*found, strict=True))
+    return Cues(ends, np.where(harmless.take(ends) & (matched & _HARMLESS == 0), _NONE, matched))
 
 
 @cache

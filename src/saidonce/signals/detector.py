@@ -15,14 +15,16 @@ from saidonce.core.transcripts import Kind, Turn
 from saidonce.signals.features import LARGEST_BATCH, features_of
 
 #: Changes with the weights, so that stored turns are classified again. Training writes it.
-VERSION = "d288cf4f787e"
+VERSION = "5858be9d0840"
 WEIGHTS_FILE = Path(__file__).with_name("detector.npz")
 #: Weights are stored as whole multiples of this.
 WEIGHT_UNIT = 1 / 64
+#: For preferences and approvals, which are too few in the corpus to fit a threshold to.
+_RARE_THRESHOLD = 0.35
 
 
 class Weights(NamedTuple):
-    """One column for each score: friction, correction, problem, preference and approval."""
+    """One row for each score: friction, correction, problem, preference and approval."""
 
     slots: NDArray[np.int16]
     biases: NDArray[np.float64]
@@ -46,8 +48,12 @@ def classify_with(weights: Weights, turns: Sequence[Turn]) -> list[tuple[Kind, f
 def chances_of(weights: Weights, turns: Sequence[Turn]) -> NDArray[np.float64]:
     """For each turn of one batch, a chance for each score."""
     rows, slots, values = features_of(turns)
-    columns = weights.slots.take(slots, axis=0).T
-    sums = [np.bincount(rows, column * values) for column in columns]
+    runs = np.flatnonzero(np.append(True, rows[1:] != rows[:-1]))
+    # Adding up each run of one row's entries first is several times quicker than bincount alone.
+    sums = [
+        np.bincount(rows[runs], np.add.reduceat(score.take(slots) * values, runs))
+        for score in weights.slots
+    ]
     scores = np.column_stack(sums) * WEIGHT_UNIT + weights.biases
     # Two estimates of friction, as one class and as either of two, beat each alone.
     scores[:, 0] = (scores[:, 0] + np.logaddexp(scores[:, 1], scores[:, 2])) / 2
@@ -65,9 +71,9 @@ def _verdict(
 ) -> tuple[Kind, float]:
     if friction >= threshold:
         return "correction" if correction >= problem else "problem", friction
-    if preference >= 0.5:
+    if preference >= _RARE_THRESHOLD:
         return "preference", preference
-    if approval >= 0.5:
+    if approval >= _RARE_THRESHOLD:
         return "approval", approval
     return "none", friction
 

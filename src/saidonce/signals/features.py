@@ -1,6 +1,6 @@
 """What the detector sees of a turn, the same in training and in use. Retrain after a change."""
 
-import unicodedata
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -14,14 +14,16 @@ from saidonce.signals.ngrams import Hashes, Indices, Tokens, followed_by, scramb
 _HASH_BITS = 18
 #: Hashed n-grams take the first slots; cue groups and circumstances have their own after them.
 HASHED_SLOTS = 1 << _HASH_BITS
-SLOTS = HASHED_SLOTS + 5 * MOST_GROUPS
+SLOTS = HASHED_SLOTS + 4 * MOST_GROUPS
 #: A batch's rows and slots share 32 bits.
 LARGEST_BATCH = 512
 
-_HEAD, _TAIL, _BEFORE, _AFTER = 320, 120, 100, 240  # In characters.
+_HEAD, _TAIL, _AFTER = 260, 120, 240  # In characters.
 _OPENING = 12  # In tokens. People react first, and then go on to what they want next.
+_TERSE = 60
 _LENGTHS = (15, 40, 100, 300, 1000)
-_EDITING_TOOLS = ("edit", "write", "multiedit", "apply_patch", "replace", "search_replace")
+_EDITING_CALL = re.compile(r"\n(?i:edit|write|multiedit|apply_patch|replace|search_replace)")
+_QUESTION_MARKS = ("?", "？")
 
 
 class Features(NamedTuple):
@@ -34,17 +36,16 @@ class Features(NamedTuple):
 
 def features_of(turns: Sequence[Turn]) -> Features:
     """For 1 to `LARGEST_BATCH` turns. The numbers here say how much each part may count."""
-    text = tokenise([_head_and_tail(turn.text) for turn in turns])
-    before = tokenise([turn.said_before[-_BEFORE:] for turn in turns])
+    typed = [turn.text.replace("\r\n", "\n").strip("\ufeff \t\n") for turn in turns]
+    text = tokenise([_head_and_tail(message) for message in typed])
     after = tokenise([turn.said_after[:_AFTER] for turn in turns])
     cues = find_cues(text)
-    early = text.places.take(cues.starts) < _OPENING
+    early = text.places.take(cues.ends) < _OPENING
     facts = [
         _groups(text, cues) * 0.3,
-        _groups(text, Cues(cues.starts[early], cues.groups[early])) * 0.4,
-        _groups(before, find_cues(before)) * 0.15,
+        _groups(text, Cues(cues.ends[early], cues.groups[early])) * 0.4,
         _groups(after, find_cues(after)) * 0.4,
-        np.array([_circumstances(turn) for turn in turns]) * 0.5,
+        _circumstances(turns, typed) * 0.5,
     ]
     parts = [_message_grams(text), _answer_grams(after), _named(np.hstack(facts))]
     return Features(*map(np.concatenate, zip(*parts, strict=True)))
@@ -52,25 +53,31 @@ def features_of(turns: Sequence[Turn]) -> Features:
 
 def _head_and_tail(text: str) -> str:
     """What surrounds a long paste says more than the paste."""
-    text = text.strip().replace("\r\n", "\n")
-    if len(text) > _HEAD + _TAIL:
-        text = f"{text[:_HEAD]}\n{text[-_TAIL:]}"
-    return unicodedata.normalize("NFKC", text)
+    return f"{text[:_HEAD]}\n{text[-_TAIL:]}" if len(text) > _HEAD + _TAIL else text
 
 
-def _circumstances(turn: Turn) -> tuple[bool, ...]:
-    length = len(turn.text)
-    return (
-        turn.interrupted or bool(turn.refused),
-        turn.position == 0,
-        not turn.said_before,
-        not turn.said_after,
-        not turn.did_before,
-        any(call[:14].lower().startswith(_EDITING_TOOLS) for call in turn.did_before),
-        turn.said_before.endswith(("?", "？")),
-        turn.text.rstrip().endswith(("?", "？")),
-        *[length > limit for limit in _LENGTHS],
-    )
+def _circumstances(turns: Sequence[Turn], typed: Sequence[str]) -> NDArray[np.bool_]:
+    length = np.array([len(message) for message in typed])
+    before = np.array([len(turn.said_before) for turn in turns])
+    after = np.array([len(turn.said_after) for turn in turns])
+    first = np.array([turn.position == 0 for turn in turns])
+    asked = np.array([turn.said_before.endswith(_QUESTION_MARKS) for turn in turns])
+    calls = ["\n" + "\n".join(turn.did_before) for turn in turns]
+    columns = [
+        [turn.interrupted or turn.refused != "" for turn in turns],
+        first,
+        first & (length > _TERSE),  # A task, however unhappy its words.
+        asked,
+        asked & (length < _TERSE),  # An answer, even if it is "no".
+        before == 0,
+        after == 0,
+        (before < _TERSE) & (after < _TERSE),
+        [not turn.did_before for turn in turns],
+        [_EDITING_CALL.search(lines) is not None for lines in calls],
+        [message.endswith(_QUESTION_MARKS) for message in typed],
+        *(length > limit for limit in _LENGTHS),
+    ]
+    return np.array(columns, np.bool_).T
 
 
 def _message_grams(tokens: Tokens) -> Features:
@@ -100,10 +107,11 @@ def _hashed(hashes: Hashes, rows: Indices, weight: float) -> Features:
 def _groups(tokens: Tokens, cues: Cues) -> NDArray[np.uint8]:
     """For each text, whether it holds each group."""
     held = np.zeros(tokens.rows[-1] + 1, "<u8")
-    np.bitwise_or.at(held, tokens.rows.take(cues.starts), cues.groups)
+    np.bitwise_or.at(held, tokens.rows.take(cues.ends), cues.groups)
     return np.unpackbits(held.view(np.uint8), bitorder="little").reshape(-1, MOST_GROUPS)
 
 
 def _named(facts: NDArray[np.float64]) -> Features:
-    rows, columns = np.nonzero(facts > 0)
-    return Features(rows, columns + HASHED_SLOTS, facts[rows, columns])
+    held = np.flatnonzero(facts > 0)
+    rows, columns = np.divmod(held, facts.shape[1])
+    return Features(rows, columns + HASHED_SLOTS, facts.take(held))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,7 +29,8 @@ class Tokens(NamedTuple):
 
 
 def tokenise(texts: Sequence[str]) -> Tokens:
-    joined = "".join([f"{_EDGE}{text.replace(_EDGE, ' ').lower()}{_EDGE}" for text in texts])
+    folded = [normalize("NFKC", text).lower().replace(_EDGE, " ") for text in texts]
+    joined = _EDGE + (_EDGE * 2).join(folded) + _EDGE
     points = np.frombuffer(joined.encode("utf-32-le", "replace"), np.uint32)
     kinds = _character_kinds().take(points, mode="clip")
     letters, visible = kinds == _LETTER, kinds != _SPACE
@@ -65,10 +67,10 @@ def scramble(hashes: Hashes) -> Hashes:
 @cache
 def _character_kinds() -> NDArray[np.uint8]:
     # Fixed ranges, because Python's own idea of a letter changes with its Unicode version.
-    kinds = np.full(0x3002, _SINGLE, np.uint8)
+    kinds = np.full(0x2100, _SINGLE, np.uint8)
     for first, last in ("09", "az", "__", "\u00c0\u0dff", "\u1e00\u1fff"):
         kinds[ord(first) : ord(last) + 1] = _LETTER
-    kinds[[ord(space) for space in " \t\r'’\u00a0\u3000"]] = _SPACE
+    kinds[[ord(space) for space in " \t\r'’"]] = _SPACE
     return kinds
 
 
