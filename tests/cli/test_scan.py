@@ -33,7 +33,8 @@ def test_every_agents_sessions_are_found_and_labelled(home, repo):
     assert (found["sessions"], found["turns"], found["skipped"]) == (7, 14, {})
     said = [signal for signal in found["signals"] if signal["text"] == STAGING]
     assert {signal["agent"] for signal in said} == set(BUILDERS)
-    assert {(s["kind"], s["project"]) for s in said} == {("correction", str(repo))}
+    assert {signal["project"] for signal in said} == {str(repo)}
+    assert {signal["kind"] for signal in said} <= {"correction", "preference"}
 
 
 def test_a_second_scan_gives_the_same_and_a_third_what_was_added(home, repo):

@@ -2,16 +2,14 @@
 
 import re
 from collections.abc import Callable
-from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar, cast
 from urllib.parse import urlsplit
 
 import msgspec
 
+from saidonce.agents import part_of
 from saidonce.core.oneshot import OneShot, Payer
-
-CALLABLE_AGENTS = ("claude-code", "codex", "pi", "gemini", "opencode")
 
 _T = TypeVar("_T")
 
@@ -21,7 +19,7 @@ class _Credential(msgspec.Struct):
 
 
 def one_shot(agent: str) -> OneShot:
-    return cast(OneShot, import_module(f"saidonce.agents.{agent.replace('-', '_')}.oneshot"))
+    return cast(OneShot, part_of(agent, "oneshot"))
 
 
 def text_of(path: Path) -> str:

@@ -31,3 +31,9 @@ class ModelError(SaidonceError):
 
 class PromptTooLong(ModelError):
     """The model rejected the brief for its size; a smaller one may pass."""
+
+
+def missing_extra(extra: str) -> SaidonceError:
+    return SaidonceError(
+        f"This needs the extra `{extra}`. In saidonce's clone: pip install '.[{extra}]'"
+    )

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from msgspec import Struct
 
-from saidonce.core.errors import ModelError, UsageError
+from saidonce.core.errors import ModelError, UsageError, missing_extra
 from saidonce.core.processes import gist
 from saidonce.core.proposals import Usage
 from saidonce.core.text import estimate_tokens
@@ -56,7 +56,7 @@ def suggested_models() -> list[str]:
 class ApiModel:
     def __init__(self, name: str, seconds: int) -> None:
         if not find_spec("pydantic_ai"):
-            raise ModelError(f"{name} needs the `api` extra: pip install 'saidonce[api]'")
+            raise missing_extra("api")
         self.name, self._seconds = name, seconds
         self._prefix, _, self._model = name.partition(":")
         self._service = _ALIASES.get(self._prefix, self._prefix)

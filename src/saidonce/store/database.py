@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
-from saidonce.core.errors import SettingsError, StoreError
+from saidonce.core.errors import SettingsError, StoreError, missing_extra
 from saidonce.core.home import private_folder
 from saidonce.store import schema
 
@@ -93,7 +93,7 @@ def _postgresql(url: URL) -> Engine:
             url.set(drivername="postgresql+psycopg"), pool_pre_ping=True, hide_parameters=True
         )
     except ImportError:
-        raise StoreError("PostgreSQL needs the extra `server`: pip install '.[server]'") from None
+        raise missing_extra("server") from None
 
 
 def _tune_sqlite(connection: Any, _record: object) -> None:

@@ -5,7 +5,8 @@ import shutil
 
 from msgspec import Struct
 
-from saidonce.agents.calling import CALLABLE_AGENTS, one_shot
+from saidonce.agents import AGENTS
+from saidonce.agents.calling import one_shot
 from saidonce.core.errors import UsageError
 from saidonce.core.settings import Settings
 from saidonce.models.agent import AgentModel
@@ -33,7 +34,7 @@ def open_model(name: str, settings: Settings) -> Model:
 
 def available_models(settings: Settings) -> list[Offer]:
     """The agents that are installed, then the APIs whose key is set."""
-    agents = [name for name in CALLABLE_AGENTS if shutil.which(one_shot(name).PROGRAM)]
+    agents = [name for name in AGENTS if shutil.which(one_shot(name).PROGRAM)]
     models = [_single_try(name, settings) for name in [*agents, *suggested_models()]]
     return [Offer(model.name, model.provider, model.account) for model in models]
 
@@ -43,14 +44,14 @@ def _single_try(name: str, settings: Settings) -> Model:
     way, rest, seconds = way.lower(), rest.strip(), settings.limits.call_seconds
     if way == "cmd" and rest:
         return CommandModel(rest, seconds)
-    if way in CALLABLE_AGENTS and (not colon or _MODEL_NAME.fullmatch(rest)):
+    if way in AGENTS and (not colon or _MODEL_NAME.fullmatch(rest)):
         key_billing = settings.billing == "key"
         agent = one_shot(way)
         return AgentModel(way + colon + rest, agent, key_billing=key_billing, seconds=seconds)
-    if way not in CALLABLE_AGENTS and _MODEL_NAME.fullmatch(rest):
+    if way not in AGENTS and _MODEL_NAME.fullmatch(rest):
         return ApiModel(f"{way}:{rest}", seconds)
     raise UsageError(
-        f"{name!r} is not a model. Use offline; an agent ({', '.join(CALLABLE_AGENTS)}), "
+        f"{name!r} is not a model. Use offline; an agent ({', '.join(AGENTS)}), "
         "with :MODEL if you like; PROVIDER:MODEL (anthropic, openai, google, ollama); "
         "or cmd:COMMAND."
     )
