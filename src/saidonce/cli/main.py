@@ -24,6 +24,7 @@ COMMANDS = {
         "stats": "Show whether corrections fall, and each rule's record.",
         "tidy": "Make a long rules file shorter.",
         "refine": "Improve a skill from its signals.",
+        "signal": "Record a review gate's finding against a skill.",
     },
     "Run by itself": {
         "install": "Add hooks and /reflect to your agents.",

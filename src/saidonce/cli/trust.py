@@ -16,7 +16,7 @@ def command(yes: bool, as_json: bool) -> None:
     """
     workspace = options.open_workspace()
     seen = untrusted(workspace)
-    waiting = bool(seen.settings or seen.guards)
+    waiting = bool(seen.settings or seen.guards or seen.model)
     if waiting and not as_json:
         _show(seen)
         if not confirmed("Trust these?", yes=yes or not at_terminal()):
@@ -24,7 +24,9 @@ def command(yes: bool, as_json: bool) -> None:
             return
     trust(workspace, seen)
     if as_json:
-        print_json({"trusted": {"settings": seen.inert, "guards": seen.guards}})
+        print_json(
+            {"trusted": {"settings": seen.inert, "guards": seen.guards, "model": seen.model}}
+        )
     else:
         say("Trusted." if waiting else "Nothing here waits for trust.")
 
@@ -33,6 +35,9 @@ def _show(seen: Untrusted) -> None:
     if seen.settings:
         say((f"In saidonce.toml, these would take effect: {', '.join(seen.inert)}", "bold"))
         say(seen.settings, indent=4)
+    if seen.model:
+        say((f"In .specweave/config.json: the model {seen.model}", "bold"))
+        say("`saidonce reflect` would send it what you typed in this project.", indent=4)
     for guard in seen.guards:
         say((f"Guard: {guard.mode} the {guard.kind} {guard.pattern}", "bold"))
         say(guard.reason, indent=4)

@@ -1,15 +1,17 @@
 """Reading settings from their files.
 
-Later layers win: the user's `config.toml`, the project's `saidonce.toml`, and then the user's own
-`[projects."ROOT"]` table.
+Later layers win: the user's `config.toml`, SpecWeave's settings, the project's `saidonce.toml`, and
+then the user's own `[projects."ROOT"]` table.
 """
 
+import os
 import tomllib
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from saidonce.core import specweave
 from saidonce.core.errors import SettingsError
 from saidonce.core.home import state_folder
 from saidonce.core.inert import without_inert
@@ -22,6 +24,7 @@ Table = dict[str, Any]
 MAX_SETTINGS_BYTES = 1_000_000
 #: These concern all projects together, so only the top of the user's own file may set them.
 USER_ONLY = ("database", "exclude", "keep_days")
+_CLAUDE = "claude-code"
 
 
 class Config(msgspec.Struct, frozen=True, kw_only=True):
@@ -30,6 +33,17 @@ class Config(msgspec.Struct, frozen=True, kw_only=True):
     inert: tuple[str, ...] = ()
     #: Sources from an untrusted file, which may read nothing outside the project.
     confined: frozenset[Source] = frozenset()
+    #: The file, or the name of the target, that a bare `reflect` edits.
+    default_target: str = ""
+    #: In a SpecWeave project, which of its models Claude Code is asked to use.
+    claude_model: str = ""
+    #: The model that SpecWeave's settings name, while it waits for `saidonce trust`.
+    untrusted_model: str = ""
+    warnings: tuple[str, ...] = ()
+
+    def model_for(self, chosen: str) -> str:
+        """A choice of Claude Code leaves open which model it uses."""
+        return self.claude_model if chosen == _CLAUDE and self.claude_model else chosen
 
 
 def user_file() -> Path:
@@ -54,8 +68,8 @@ def load_config(project: Project) -> Config:
         team, inert = without_inert(team, project.checkout)
         targets = validated(team, team_file(project)).targets.values()
         confined = frozenset(s for target in targets for s in (*target.evidence, *target.context))
-    settings = validated(_overlay(_overlay(user, team), personal), user_file())
-    return Config(settings=settings, inert=tuple(inert), confined=confined)
+    config = _layered(project, user, _overlay(team, personal), list(team.get("targets", ())))
+    return msgspec.structs.replace(config, inert=tuple(inert), confined=confined)
 
 
 def read_settings(path: Path) -> str:
@@ -83,6 +97,56 @@ def validated(table: Table, path: Path) -> Settings:
         return msgspec.convert(table, Settings)
     except msgspec.ValidationError as error:
         raise SettingsError(f"{path}: {str(error).replace('`$.', '`')}.") from None
+
+
+def _layered(project: Project, user: Table, own: Table, team_targets: list[str]) -> Config:
+    foreign = _set_foreign_targets_aside(project, user)
+    if folder := specweave.folder_of(project):
+        return _with_specweave(project, folder, user, own, team_targets)
+    settings = validated(_overlay(user, own), user_file())
+    first = next((name for name in settings.targets if name not in foreign), "")
+    return Config(settings=settings, default_target=settings.target or first)
+
+
+def _set_foreign_targets_aside(project: Project, user: Table) -> list[str]:
+    """The user's targets for a file elsewhere can be named here, but never run unasked."""
+    foreign = []
+    for name, target in user.get("targets", {}).items():
+        file = os.path.expanduser(target.get("file", ""))
+        is_elsewhere = os.path.isabs(file) and (
+            "\0" in file or Project.at(os.path.dirname(file)).checkout != project.checkout
+        )
+        if is_elsewhere and target.get("layout") != "self-model":
+            target["schedule"] = "manual"
+            foreign.append(name)
+    return foreign
+
+
+def _with_specweave(
+    project: Project, folder: Path, user: Table, own: Table, team_targets: list[str]
+) -> Config:
+    """It arrives with a clone: it may switch things off, and its model needs consent."""
+    found = specweave.read_reflect_settings(folder)
+    model = f"{_CLAUDE}:{found.model or 'haiku'}"
+    trusted = is_trusted(project, model)
+    memories = {
+        "file": specweave.memories_file(project),
+        "layout": "skill-memories",
+        "max_per_session": found.max_per_session,
+    }
+    layer: Table = {"targets": {"specweave": memories}}
+    layer |= {"model": model} if trusted else {}
+    layer |= {} if found.nudge else {"automatic": {"nudge": False}}
+    # `reflect --on` sets SpecWeave's switches too, so one that is off was set later.
+    off = {} if found.enabled else {"automatic": {"enabled": False}}
+    settings = validated(_overlay(_overlay(_overlay(user, layer), own), off), user_file())
+    return Config(
+        settings=settings,
+        default_target=settings.target or next(iter(team_targets), "specweave"),
+        claude_model=model,
+        untrusted_model=model if found.model and not trusted and "model" not in own else "",
+        warnings=tuple(found.problems),
+    )
 
 
 def _own_table(projects: object, project: Project) -> Table:

@@ -1,7 +1,7 @@
 """Edits that await a decision, and the recorded run that made them."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -38,6 +38,8 @@ class Proposal(Struct, kw_only=True):
     flags: list[str] = []
     guard: Guard | None = None
     status: Status = "waiting"
+    #: An imported entry as the older tool wrote it, so that its date and fields are kept.
+    original: str = ""
 
 
 class Usage(Struct, frozen=True, kw_only=True):
@@ -65,6 +67,12 @@ class Usage(Struct, frozen=True, kw_only=True):
         )
 
 
+class Refinement(Struct, frozen=True, kw_only=True):
+    skill: str
+    #: The ids of the signals that it answers.
+    signals: list[str]
+
+
 class Findings(Struct, kw_only=True):
     """One reflection: what it read, proposed, applied and cost."""
 
@@ -89,3 +97,6 @@ class Findings(Struct, kw_only=True):
     dropped: dict[str, int] = {}
     warnings: list[str] = []
     usage: Usage = Usage()
+    refinement: Refinement | None = None
+    #: For an imported run, the older tool's own record of it.
+    reported: dict[str, Any] = {}

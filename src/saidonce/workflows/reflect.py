@@ -42,8 +42,10 @@ class Reflection(msgspec.Struct, kw_only=True):
     def model(self) -> str:
         settings = self.workspace.settings
         if self.request.automatic:
-            return self.request.model or settings.automatic.model
-        return self.request.model or self.document.target.model or settings.model
+            chosen = self.request.model or settings.automatic.model
+        else:
+            chosen = self.request.model or self.document.target.model or settings.model
+        return self.workspace.config.model_for(chosen)
 
     def conclude(self, proposals: Sequence[Proposal], dropped: Counter[str]) -> Findings:
         """Screen the proposals and describe the run. Nothing is stored yet."""

@@ -7,12 +7,13 @@ from pathlib import Path
 
 import msgspec
 
+from saidonce.core import specweave
 from saidonce.core.errors import UsageError
 from saidonce.core.home import state_folder
 from saidonce.core.rules import MARKDOWN_SUFFIXES, Layout, Rule
 from saidonce.core.settings import Preset, Target
-from saidonce.documents.layouts import detect_layout, layout_named
-from saidonce.documents.storage import read_document
+from saidonce.documents.layouts import detect_layout, everything_said, layout_named
+from saidonce.documents.storage import glance_at, read_document
 from saidonce.workflows.destinations import choose_file, rules_in_force
 from saidonce.workflows.workspace import Workspace
 
@@ -75,7 +76,7 @@ def find_target(workspace: Workspace, file: str = "", layout: Layout | None = No
         return _for_path(workspace, _absolute(file, Path.cwd()), layout)
     if layout == "self-model" and not file:
         return _for_path(workspace, self_model_file(), layout)
-    name = file or settings.target or next(iter(settings.targets), "")
+    name = file or workspace.config.default_target
     if name in settings.targets:
         return _settled(workspace, settings.targets[name], layout)
     if name:
@@ -108,7 +109,7 @@ def open_document(workspace: Workspace, target: Target, agents: Sequence[str] = 
         raise UsageError(f"{path} is not a markdown file, and saidonce edits nothing else.")
     text = read_document(path)
     layout = target.layout or detect_layout(text)
-    in_force = [] if layout == "self-model" else rules_in_force(workspace.project, agents, path)
+    in_force = [] if layout == "self-model" else _in_force(workspace, agents, path)
     rules = layout_named(layout).rules(text)
     elsewhere, private = _other_rules(workspace.project.checkout, path, rules, in_force)
     return Document(
@@ -122,6 +123,13 @@ def open_document(workspace: Workspace, target: Target, agents: Sequence[str] = 
         private_rules=private,
         notes=notes,
     )
+
+
+def _in_force(workspace: Workspace, agents: Sequence[str], path: Path) -> list[tuple[Path, Rule]]:
+    """SpecWeave's skills load their own memory files."""
+    files = specweave.skill_files(workspace.project)
+    per_skill = [(file, rule) for file in files for rule in everything_said(glance_at(file))]
+    return rules_in_force(workspace.project, agents, path) + per_skill
 
 
 def _other_rules(

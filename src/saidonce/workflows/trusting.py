@@ -14,19 +14,24 @@ class Untrusted(msgspec.Struct, frozen=True, kw_only=True):
     settings: str
     inert: tuple[str, ...]
     guards: list[Guard]
+    #: The one that SpecWeave's settings name.
+    model: str = ""
 
 
 def untrusted(workspace: Workspace) -> Untrusted:
     inert = workspace.config.inert
     settings = read_settings(team_file(workspace.project)) if inert else ""
     return Untrusted(
-        settings=settings, inert=inert, guards=guards.waiting_guards(workspace.project)
+        settings=settings,
+        inert=inert,
+        guards=guards.waiting_guards(workspace.project),
+        model=workspace.config.untrusted_model,
     )
 
 
 def trust(workspace: Workspace, seen: Untrusted) -> None:
     """Only what the user saw is accepted, whatever the files hold by now."""
-    if seen.settings:
-        accept(workspace.project, [seen.settings])
+    if contents := [content for content in (seen.settings, seen.model) if content]:
+        accept(workspace.project, contents)
     guards.activate(workspace.project, seen.guards)
     workspace.reload()

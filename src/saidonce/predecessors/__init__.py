@@ -1,0 +1,1 @@
+"""The file formats of the tools that saidonce replaces, one module for each."""

@@ -1,0 +1,214 @@
+"""Signals against skills: from SpecWeave's file, from any review gate, and from corrections."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime
+from functools import cache
+from pathlib import Path
+from typing import Literal, get_args
+
+import msgspec
+
+from saidonce.core import specweave
+from saidonce.core.clock import now
+from saidonce.core.errors import SaidonceError, UsageError
+from saidonce.core.project import Project
+from saidonce.core.skills import (
+    TYPED,
+    Severity,
+    SkillSignal,
+    folder_name,
+    is_plain_name,
+    skill_key,
+    specweave_id,
+)
+from saidonce.core.text import count_of, one_line, shorten
+from saidonce.core.transcripts import FRICTION, Turn
+from saidonce.predecessors.specweave import SIGNALS, read_signals
+from saidonce.store import reflections, sessions, skill_signals
+from saidonce.workflows.exclusion import is_excluded
+from saidonce.workflows.workspace import Workspace
+
+SkillScope = Literal["project", "user"]
+
+SUGGESTED_FROM = 3
+_LONGEST_EVIDENCE = 500
+
+
+class Signals(msgspec.Struct, kw_only=True):
+    #: Not yet redacted where SpecWeave wrote them.
+    found: list[SkillSignal] = []
+    #: The turns behind the typed ones, by id.
+    turns: dict[str, Turn] = {}
+    warnings: list[str] = []
+
+
+class Suggestion(msgspec.Struct, kw_only=True):
+    skill: str
+    total: int
+    by_source: dict[str, int]
+    #: The highest.
+    severity: Severity
+    last_seen: datetime
+    command: str
+
+
+def record_signal(
+    workspace: Workspace,
+    skill: str,
+    *,
+    source: str,
+    severity: Severity,
+    evidence: str,
+    increment: str = "",
+) -> SkillSignal:
+    """It goes to our store: one value that SpecWeave does not know would void its whole file."""
+    from saidonce.signals.redaction import redact
+
+    check_name(skill)
+    if not is_plain_name(source) or source.lower() == TYPED:
+        raise UsageError(f"{source!r} cannot be a source. Name the gate in one word: rubric.")
+    if not one_line(evidence):
+        raise UsageError("A signal needs evidence: say what went wrong.")
+    signal = SkillSignal(
+        id=specweave_id("sig"),
+        skill=skill,
+        source=source.lower(),
+        severity=severity,
+        evidence=shorten(redact(one_line(redact(evidence))), _LONGEST_EVIDENCE),
+        time=now(),
+        increment=shorten(redact(one_line(increment)), 100),
+    )
+    with workspace.store.writing() as connection:
+        skill_signals.save(connection, workspace.project.key, signal)
+    return signal
+
+
+def collect(workspace: Workspace, *, scanning: bool = True) -> Signals:
+    """Without `scanning`, corrections come only from the sessions that are already stored."""
+    signals = _from_specweave(workspace.project)
+    with workspace.store.reading() as connection:
+        signals.found += [s for _, s in skill_signals.listed(connection, workspace.project.key)]
+    gated = {skill_key(signal.skill) for signal in signals.found}
+
+    @cache
+    def is_skill(name: str) -> bool:
+        """A transcript does not tell a skill from any other slash command."""
+        return is_plain_name(name) and (
+            skill_key(name) in gated or bool(_scope_of(workspace.project, name))
+        )
+
+    for turn in _turns(workspace, scanning=scanning):
+        if turn.kind in FRICTION and turn.text and is_skill(turn.skill):
+            signals.turns[turn.id] = turn
+            signals.found.append(_typed(turn))
+    return signals
+
+
+def suggestions(
+    project: Project, signals: Sequence[SkillSignal], least: int = SUGGESTED_FROM
+) -> list[Suggestion]:
+    """By highest severity, then by the latest signal. Their number does not affect the rank."""
+    groups: dict[str, list[SkillSignal]] = {}
+    for signal in signals:
+        groups.setdefault(skill_key(signal.skill), []).append(signal)
+    found = [_suggestion(project, group) for group in groups.values() if len(group) >= least]
+    return sorted(found, key=lambda each: (weight(each.severity), each.last_seen), reverse=True)
+
+
+def skill_nudge(workspace: Workspace) -> str:
+    """One line on the top skill, or nothing. Signals that a refinement answered do not nag."""
+    signals = collect(workspace, scanning=False).found
+    answered = _answered(workspace) if signals else set()
+    pending = [signal for signal in signals if signal.id not in answered]
+    for top in suggestions(workspace.project, pending, least=1):
+        counted = count_of(top.total, "refinement signal")
+        return f"The skill {top.skill} has {counted} ({top.severity}). Run: {top.command}"
+    return ""
+
+
+def weight(severity: Severity) -> int:
+    return get_args(Severity).index(severity)
+
+
+def check_name(skill: str) -> None:
+    if not is_plain_name(skill):
+        raise UsageError(f"{skill!r} is not a skill's name, such as sw:pm or release-notes.")
+
+
+def skill_places(project: Project, skill: str, scope: SkillScope) -> list[Path]:
+    """Where its SKILL.md may be."""
+    from saidonce.agents.claude_code.folders import config_folder
+
+    folders = [project.checkout / ".claude", project.checkout / ".agents"]
+    if scope == "user":
+        folders = [config_folder(), Path.home() / ".agents"]
+    return [folder / "skills" / folder_name(skill) / "SKILL.md" for folder in folders]
+
+
+def _scope_of(project: Project, skill: str) -> SkillScope | None:
+    scopes: tuple[SkillScope, ...] = get_args(SkillScope)
+    holding = (s for s in scopes if any(map(os.path.isfile, skill_places(project, skill, s))))
+    return next(holding, None)
+
+
+def _from_specweave(project: Project) -> Signals:
+    folder = specweave.folder_of(project)
+    try:
+        found, faults = read_signals(folder) if folder else ([], [])
+    except SaidonceError as error:
+        return Signals(warnings=[f"{error} Its signals are not counted."])
+    skipped = count_of(len(faults), "damaged signal")
+    return Signals(
+        found=found, warnings=[f"Skipped {skipped} in {SIGNALS} ({fault})." for fault in faults[:1]]
+    )
+
+
+def _turns(workspace: Workspace, *, scanning: bool) -> list[Turn]:
+    if is_excluded(workspace.project.key, workspace.settings.exclude):
+        return []
+    if scanning:
+        from saidonce.workflows.scan import scan
+
+        return scan(workspace).turns()
+    owns, headless = cache(workspace.project.owns), workspace.settings.include_headless
+    with workspace.store.reading() as connection:
+        own = [s for s in sessions.listed(connection) if owns(s.project)]
+        return sessions.turns_of(connection, [s for s in own if headless or not s.headless])
+
+
+def _typed(turn: Turn) -> SkillSignal:
+    return SkillSignal(
+        id=turn.id,
+        skill=turn.skill,
+        source=TYPED,
+        severity="medium",
+        evidence=shorten(one_line(turn.text), _LONGEST_EVIDENCE),
+        time=turn.time,
+    )
+
+
+def _suggestion(project: Project, group: list[SkillSignal]) -> Suggestion:
+    skill = group[0].skill
+    scope = " --scope user" if _scope_of(project, skill) == "user" else ""
+    return Suggestion(
+        skill=skill,
+        total=len(group),
+        by_source=dict(Counter(signal.source for signal in group)),
+        severity=max((signal.severity for signal in group), key=weight),
+        last_seen=max(signal.time for signal in group),
+        command=f"saidonce refine {skill}{scope}",
+    )
+
+
+def _answered(workspace: Workspace) -> set[str]:
+    with workspace.store.reading() as connection:
+        past = reflections.find(connection, project=workspace.project.key)
+    return {
+        signal
+        for findings in past
+        if findings.refinement
+        and any(p.status in ("applied", "passed", "declined") for p in findings.proposals)
+        for signal in findings.refinement.signals
+    }
