@@ -23,6 +23,27 @@ if TYPE_CHECKING:
         def remark(self, to_model: str, to_person: str) -> Json:
             """The answer that leaves the call to the agent's own permissions."""
 
+        def milestone(self, event: Json) -> Milestone | None:
+            """The start, compaction or end of a session; None for any other event."""
+
+        def greeting(self, to_model: str, to_person: str) -> Json:
+            """The answer to a session's start."""
+
+
+START, COMPACTION, END = "SessionStart", "PreCompact", "SessionEnd"
+#: The notes that give, by agent, the name of our /reflect where another tool has taken that one.
+RENAMED = "renamed"
+
+
+class Milestone:
+    def __init__(self, name: str, session: str, transcript: str, directory: str) -> None:
+        self.name = name
+        self.session = session
+        self.transcript = transcript
+        self.directory = directory
+        #: Whether a line for the person would be seen.
+        self.attended = True
+
 
 def hooks_of(agent: str) -> Hooks:
     return part_of(agent, "hooks")  # type: ignore[return-value]
@@ -31,6 +52,17 @@ def hooks_of(agent: str) -> Hooks:
 def directory_of(event: Json, chosen: str | None = None) -> str:
     """The session's directory, or the one that the call chose."""
     return os.path.abspath(os.path.join(event.get("cwd") or "", chosen or ""))
+
+
+def milestone_of(event: Json, name: str | None = None) -> Milestone | None:
+    """From Claude Code's fields, which the others share. `name` replaces the event's own."""
+    name = name or event.get("hook_event_name")
+    if name not in (START, COMPACTION, END):
+        return None
+    session, transcript = event.get("session_id") or "", event.get("transcript_path") or ""
+    milestone = Milestone(name, session, transcript, directory_of(event))
+    milestone.attended = not event.get("headless")
+    return milestone
 
 
 def edits_of(path: str, arguments: Json, new: str, old: str) -> tuple[Write, ...]:
@@ -47,10 +79,14 @@ def whole_file(path: str, arguments: Json) -> tuple[Write, ...]:
 
 def remark_for(event_name: str, to_model: str, to_person: str) -> Json:
     """The shape that Claude Code, Codex and Gemini CLI share."""
-    answer: Json = {"systemMessage": to_person}
+    answer: Json = {"systemMessage": to_person} if to_person else {}
     if to_model:
         answer["hookSpecificOutput"] = {"hookEventName": event_name, "additionalContext": to_model}
     return answer
+
+
+def greeting(to_model: str, to_person: str) -> Json:
+    return remark_for(START, to_model, to_person)
 
 
 def permission_denied(reason: str) -> Json:

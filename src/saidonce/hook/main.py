@@ -15,17 +15,21 @@ if TYPE_CHECKING:
 
 _USAGE = f"usage: saidonce-hook {'|'.join(AGENTS)}, with the event's JSON on standard input"
 
+#: Marks the lines that a project's settings or a plugin hold, beside the user's own.
+_SOURCES = ("--project", "--plugin")
+
 
 def main() -> int:
     arguments = sys.argv[1:]
     agent = next((word for word in arguments if word in AGENTS), "")
+    source = next((word for word in arguments if word in _SOURCES), "")
     try:
         if arguments in (["--help"], ["-h"]) or sys.stdin.isatty():
             _write(1, _USAGE)
             return 0
-        if arguments != [agent] or not agent:
+        if arguments not in ([agent], [agent, source]) or not agent:
             _report_wrong_call(agent, _USAGE)
-        if agent and (answer := _answer(agent, _read_event())):
+        if agent and (answer := _answer(agent, source, _read_event())):
             import json
 
             _write(1, json.dumps(answer))
@@ -34,14 +38,26 @@ def main() -> int:
     return 0
 
 
-def _answer(agent: str, event: Json) -> Json | None:
+def _answer(agent: str, source: str, event: Json) -> Json | None:
     from saidonce.agents.hooks import hooks_of
+
+    def report(error: BaseException) -> None:
+        _report(agent, error)
+
+    def is_echo() -> bool:
+        from saidonce.hook import echoes
+
+        return echoes.is_echo(event, source)
 
     hooks = hooks_of(agent)
     if (call := hooks.pending_call(event)) is not None:
         from saidonce.hook.pre_tool import answer_call
 
-        return answer_call(hooks, call, lambda error: _report(agent, error))
+        return answer_call(hooks, call, report, is_echo)
+    if (milestone := hooks.milestone(event)) is not None:
+        from saidonce.hook.lifecycle import answer_milestone
+
+        return answer_milestone(agent, hooks, milestone, is_echo)
     return None
 
 

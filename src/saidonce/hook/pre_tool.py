@@ -17,7 +17,9 @@ if TYPE_CHECKING:
     Report = Callable[[BaseException], None]
 
 
-def answer_call(hooks: Hooks, call: Call, report: Report) -> Json | None:
+def answer_call(
+    hooks: Hooks, call: Call, report: Report, is_echo: Callable[[], bool]
+) -> Json | None:
     """`report` takes the faults that must not cost a real match its refusal."""
     fired: list[compiled.Entry] = []
     notices, prefilter = [], Prefilter(call)
@@ -34,6 +36,10 @@ def answer_call(hooks: Hooks, call: Call, report: Report) -> Json | None:
 
             inspection = Inspection(call, checkout.folder)
             fired += [entry for entry in suspects if _fires(entry, inspection.matches, report)]
+    if fired and is_echo():
+        fired = [entry for entry in fired if entry["refuses"]]  # Refusing twice does no harm.
+    else:
+        _count(fired, report)
     return _answer(hooks, fired, notices)
 
 
@@ -49,13 +55,19 @@ def _checkouts(call: Call) -> list[compiled.Checkout]:
 
 
 def _fires(entry: compiled.Entry, matches: Callable[[str, str], bool], report: Report) -> bool:
-    matched = False
     try:
-        if matched := matches(entry["kind"], entry["pattern"]):
-            compiled.count_firing(entry)
+        return matches(entry["kind"], entry["pattern"])
     except Exception as error:
         report(error)
-    return matched
+        return False
+
+
+def _count(fired: list[compiled.Entry], report: Report) -> None:
+    try:
+        for entry in fired:
+            compiled.count_firing(entry)
+    except OSError as error:
+        report(error)
 
 
 def _answer(hooks: Hooks, fired: list[compiled.Entry], notices: list[str]) -> Json | None:

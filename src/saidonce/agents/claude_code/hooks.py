@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import os
+
 from saidonce.agents import hooks
 from saidonce.core.calls import Call, Write
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from saidonce.agents.hooks import Json
+    from saidonce.agents.hooks import Json, Milestone
 
 #: The tools that a guard can stop.
 TOOLS = ("Bash", "PowerShell", "Write", "Edit", "MultiEdit", "NotebookEdit")
 
 refusal = hooks.permission_denied
+greeting = hooks.greeting
 
 
 def pending_call(event: Json) -> Call | None:
@@ -35,3 +38,10 @@ def pending_call(event: Json) -> Call | None:
 
 def remark(to_model: str, to_person: str) -> Json:
     return hooks.remark_for("PreToolUse", to_model, to_person)
+
+
+def milestone(event: Json) -> Milestone | None:
+    found = hooks.milestone_of(event)
+    if found and os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk"):
+        found.attended = False  # `claude -p` and the SDKs show no hook's message.
+    return found

@@ -8,7 +8,7 @@ from saidonce.core.envelope import patch_writes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from saidonce.agents.hooks import Json
+    from saidonce.agents.hooks import Json, Milestone
 
 #: The tools that a guard can stop. Every shell tool reaches a hook as `Bash`.
 TOOLS = ("Bash", "apply_patch")
@@ -30,3 +30,24 @@ def pending_call(event: Json) -> Call | None:
 
 def remark(to_model: str, to_person: str) -> Json:
     return hooks.remark_for("PreToolUse", to_model, to_person)
+
+
+def milestone(event: Json) -> Milestone | None:
+    found = hooks.milestone_of(event)
+    if found and found.name == hooks.START:
+        found.attended = not _is_exec_run(found.transcript)
+    return found
+
+
+def greeting(to_model: str, to_person: str) -> Json:
+    """Codex has no slash commands but its own. A skill is called with a dollar sign."""
+    return hooks.greeting(to_model, to_person.replace(" /", " $"))
+
+
+def _is_exec_run(transcript: str) -> bool:
+    """`codex exec` shows no hook's message, and only its transcript tells it from the others."""
+    try:
+        with open(transcript, "rb") as stream:
+            return b'"originator":"codex_exec"' in stream.read(2_000)
+    except OSError:
+        return False

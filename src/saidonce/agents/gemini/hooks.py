@@ -7,10 +7,12 @@ from saidonce.core.calls import Call
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from saidonce.agents.hooks import Json
+    from saidonce.agents.hooks import Json, Milestone
 
 #: The tools that a guard can stop.
 TOOLS = ("run_shell_command", "write_file", "replace")
+
+greeting = hooks.greeting
 
 
 def pending_call(event: Json) -> Call | None:
@@ -35,3 +37,8 @@ def refusal(reason: str) -> Json:
 
 def remark(to_model: str, to_person: str) -> Json:
     return hooks.remark_for("BeforeTool", to_model, to_person)
+
+
+def milestone(event: Json) -> Milestone | None:
+    compresses = event.get("hook_event_name") == "PreCompress"
+    return hooks.milestone_of(event, hooks.COMPACTION if compresses else None)

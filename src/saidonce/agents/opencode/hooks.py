@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 TOOLS = ("bash", "write", "edit", "multiedit", "apply_patch", "patch")
 
 refusal = hooks.shim_refusal
-remark = hooks.shim_remark
+remark = greeting = hooks.shim_remark
+milestone = hooks.milestone_of
 
 
 def pending_call(event: Json) -> Call | None:

@@ -7,13 +7,19 @@ from saidonce.core.calls import Call
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from saidonce.agents.hooks import Json
+    from saidonce.agents.hooks import Json, Milestone
 
 #: The tools that a guard can stop.
 TOOLS = ("bash", "write", "edit")
 
+_MILESTONES = {
+    "session_start": hooks.START,
+    "session_before_compact": hooks.COMPACTION,
+    "session_shutdown": hooks.END,
+}
+
 refusal = hooks.shim_refusal
-remark = hooks.shim_remark
+remark = greeting = hooks.shim_remark
 
 
 def pending_call(event: Json) -> Call | None:
@@ -35,6 +41,12 @@ def pending_call(event: Json) -> Call | None:
         case _:
             writes = ()
     return Call(directory, writes=writes)
+
+
+def milestone(event: Json) -> Milestone | None:
+    name = event.get("event", event).get("type") or event.get("hook_event_name")
+    native = {"transcript_path": event.get("file"), "headless": event.get("hasUI") is False}
+    return hooks.milestone_of(native | event, _MILESTONES.get(name))
 
 
 def _path(arguments: Json) -> str:
