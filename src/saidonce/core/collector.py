@@ -1,0 +1,12 @@
+"""Python's cycle collector, tuned for a program that builds much and leaves few cycles."""
+
+import atexit
+import gc
+
+_NEW_OBJECTS = 100_000
+
+
+def collect_rarely() -> None:
+    """For a process of our own. By default it walks all that was imported, again and again."""
+    gc.set_threshold(_NEW_OBJECTS, 10, 10)
+    atexit.register(gc.freeze)  # The system frees it all at once.
