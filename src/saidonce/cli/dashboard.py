@@ -1,14 +1,18 @@
 """`reflect --status` and `reflect --clear`."""
 
 from saidonce.cli.deciding import carry_out, conclude
-from saidonce.cli.output import confirmed, print_json, say, short_path, show_table
+from saidonce.cli.output import confirmed, print_json, say, short_path, show_table, warn
 from saidonce.cli.preview import show_findings
 from saidonce.core.text import count_of
 from saidonce.workflows import record
 from saidonce.workflows.decisions import Decision
 from saidonce.workflows.skill_memories import Learnings, propose_clearing
+from saidonce.workflows.skill_ranking import Suggestion
 from saidonce.workflows.status import Status, status
 from saidonce.workflows.workspace import Workspace
+
+#: SpecWeave's review gates, in the order of the column J/R/C.
+_GATES = ("judge-llm", "rubric", "code-reviewer")
 
 
 def show_status(workspace: Workspace, file: str, *, as_json: bool) -> None:
@@ -22,6 +26,9 @@ def show_status(workspace: Workspace, file: str, *, as_json: bool) -> None:
         _heading("Recent learnings")
         for rule in current.recent_rules:
             say(rule, indent=2)
+    _show_suggestions(current.suggestions)
+    for warning in current.warnings:
+        warn(warning)
 
 
 def clear(
@@ -63,12 +70,30 @@ def _show_configuration(current: Status) -> None:
 def _show_learnings(learnings: Learnings) -> None:
     if not learnings.by_skill:
         return
-    _heading(f"Learnings per skill, in {short_path(learnings.file)}")
+    _heading("Learnings per skill")
     total = ("Total", sum(learnings.by_skill.values()))
     show_table(["Skill", "Learnings"], [*learnings.by_skill.items(), total])
     _heading("Recent learnings")
     for memory in learnings.recent:
         say((f"{memory.date or 'undated'}  {memory.skill}: ", "dim"), memory.text, indent=2)
+
+
+def _show_suggestions(suggestions: list[Suggestion]) -> None:
+    if not suggestions:
+        return
+    _heading("Skill Refinement Suggestions")
+    rows = [
+        (s.skill, s.total, _sources(s), s.severity, f"{s.last_seen:%Y-%m-%d}", s.command)
+        for s in suggestions
+    ]
+    show_table(["Skill", "Signals", "J/R/C", "Severity", "Last seen", "Command"], rows)
+    say(("J/R/C: from judge-llm, rubric and code-reviewer.", "dim"))
+
+
+def _sources(suggestion: Suggestion) -> str:
+    counts = suggestion.by_source
+    others = "".join(f" +{counts[source]} {source}" for source in counts if source not in _GATES)
+    return "/".join(str(counts.get(gate, 0)) for gate in _GATES) + others
 
 
 def _heading(title: str) -> None:

@@ -140,11 +140,14 @@ def _with_specweave(
     # `reflect --on` sets SpecWeave's switches too, so one that is off was set later.
     off = {} if found.enabled else {"automatic": {"enabled": False}}
     settings = validated(_overlay(_overlay(_overlay(user, layer), own), off), user_file())
+    waiting = model if found.model and not trusted and "model" not in own else ""
+    if waiting and settings.model not in (_CLAUDE, model):
+        found.problems.append(f"SpecWeave's model {model} is not used until `saidonce trust`.")
     return Config(
         settings=settings,
         default_target=settings.target or next(iter(team_targets), "specweave"),
         claude_model=model,
-        untrusted_model=model if found.model and not trusted and "model" not in own else "",
+        untrusted_model=waiting,
         warnings=tuple(found.problems),
     )
 

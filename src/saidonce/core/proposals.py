@@ -1,6 +1,6 @@
 """Edits that await a decision, and the recorded run that made them."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -29,6 +29,8 @@ class Proposal(Struct, kw_only=True):
     evidence: list[Evidence] = []
     #: The exact text of each existing rule that it rewrites or removes.
     replaces: list[str] = []
+    #: The one rule that it `replaces` goes, as it is, to `section` at the top of the file.
+    moves: bool = False
     reason: str = ""
     #: When the rule applies; a self-model shows it.
     trigger: str = ""
@@ -38,8 +40,17 @@ class Proposal(Struct, kw_only=True):
     flags: list[str] = []
     guard: Guard | None = None
     status: Status = "waiting"
-    #: An imported entry as the older tool wrote it, so that its date and fields are kept.
-    original: str = ""
+    #: For an imported learning, when the older tool learned it.
+    learned: date | None = None
+    #: For an imported tendency, what the agent does, where that says more than its name.
+    behaviour: str = ""
+
+    @property
+    def verb(self) -> str:
+        """Its action as a person would name it: a `merge` of one rule is none."""
+        if self.action == "merge" and len(self.replaces) == 1:
+            return "move" if self.moves else "rewrite"
+        return self.action
 
 
 class Usage(Struct, frozen=True, kw_only=True):

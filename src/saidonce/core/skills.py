@@ -3,7 +3,7 @@
 import re
 import secrets
 from datetime import datetime
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec import Struct
 
@@ -24,6 +24,10 @@ class SkillSignal(Struct, frozen=True, kw_only=True):
     evidence: str
     time: datetime
     increment: str = ""
+
+
+def weight(severity: Severity) -> int:
+    return get_args(Severity).index(severity)
 
 
 def is_plain_name(name: str) -> bool:

@@ -35,6 +35,11 @@ def branch_of(path: Path) -> str | None:
     return place.branch() if (place := _place(path)) else None
 
 
+def user_name(path: Path) -> str:
+    place = _place(path)
+    return ((place and place.answer("config", "user.name")) or "").strip()
+
+
 def is_shared(path: Path) -> bool:
     """Whether git tracks the file, or would once it is added."""
     return not place.is_ignored() if (place := _place(path)) else False

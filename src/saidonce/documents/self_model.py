@@ -98,6 +98,7 @@ def _recorded(text: str, proposal: Proposal) -> str:
     refuse_repeat(correction, (rule for rule in rules(text) if _key(rule.section) != _key(name)))
     evidence = proposal.reason or "; ".join(quoted(item.quote) for item in proposal.evidence)
     fields = {
+        "behaviour": inert_text(shorten(proposal.behaviour, MAX_RULE_CHARACTERS)),
         "trigger": inert_text(shorten(proposal.trigger, MAX_RULE_CHARACTERS)),
         "correction": correction,
         "confidence": f"{round(proposal.confidence, 2):g}",
@@ -116,8 +117,8 @@ def _new(text: str, name: str, lines: dict[str, str]) -> Splice:
     assert section
     body = [b for b in outline.under(section, level=2) if not outline.is_generated(b.start)]
     at = [section, *(block for block in body if block.kind != "break")][-1].reach
-    behaviour = f"**{LABELS['behaviour']}:** {name}"
-    return set_apart(outline, at, [f"### {name}", behaviour, *lines.values()], [])
+    lines = {"behaviour": f"**{LABELS['behaviour']}:** {name}"} | lines
+    return set_apart(outline, at, [f"### {name}", *lines.values()], [])
 
 
 def _update(entry: Entry, lines: dict[str, str]) -> list[Splice]:

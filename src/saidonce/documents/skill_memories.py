@@ -40,6 +40,12 @@ def memories(text: str) -> list[Memory]:
     return [Memory(skill, undated(item.text), _date(item.text)) for skill, item in _items(text)]
 
 
+def memories_of(skill: str, text: str) -> list[Memory]:
+    """Every bullet of that skill's own file, whichever headings it has gained."""
+    items = [block.text for block in outline_of(text).blocks if block.kind == "item"]
+    return [Memory(_slug(skill), undated(item), _date(item)) for item in items if item]
+
+
 def rules(text: str) -> list[Rule]:
     return [
         Rule(text=undated(item.text), section=skill, start=item.start, end=item.end)
@@ -54,7 +60,7 @@ def sections(text: str) -> list[str]:
 
 def apply(text: str, proposal: Proposal, today: datetime.date) -> str:
     outline = editable(text)
-    label = f"**{today.isoformat()}**: "
+    label = f"**{(proposal.learned or today).isoformat()}**: "
     if proposal.action != "add":
         return _rewritten(text, proposal, label)
     rule = inert_rule(proposal.text)

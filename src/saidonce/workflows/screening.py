@@ -67,7 +67,11 @@ def written_text(proposal: Proposal, layout: Layout) -> str:
     """All of a proposal that reaches the file."""
     parts = [proposal.text, proposal.section] if proposal.text else []
     if layout == "self-model":
-        parts += [proposal.trigger, *(evidence.quote for evidence in proposal.evidence)]
+        parts += [
+            proposal.trigger,
+            proposal.behaviour,
+            *(evidence.quote for evidence in proposal.evidence),
+        ]
     return "\n".join(parts)
 
 

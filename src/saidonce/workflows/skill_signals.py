@@ -1,12 +1,8 @@
 """Signals against skills: from SpecWeave's file, from any review gate, and from corrections."""
 
-import os
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable
 from datetime import datetime
 from functools import cache
-from pathlib import Path
-from typing import Literal, get_args
 
 import msgspec
 
@@ -18,7 +14,6 @@ from saidonce.core.skills import (
     TYPED,
     Severity,
     SkillSignal,
-    folder_name,
     is_plain_name,
     skill_key,
     specweave_id,
@@ -27,12 +22,12 @@ from saidonce.core.text import count_of, one_line, shorten
 from saidonce.core.transcripts import FRICTION, Turn
 from saidonce.predecessors.specweave import SIGNALS, read_signals
 from saidonce.store import reflections, sessions, skill_signals
+from saidonce.store.sql import as_json
 from saidonce.workflows.exclusion import is_excluded
+from saidonce.workflows.skill_files import check_name, scope_of
+from saidonce.workflows.skill_ranking import suggestions
 from saidonce.workflows.workspace import Workspace
 
-SkillScope = Literal["project", "user"]
-
-SUGGESTED_FROM = 3
 _LONGEST_EVIDENCE = 500
 
 
@@ -42,16 +37,6 @@ class Signals(msgspec.Struct, kw_only=True):
     #: The turns behind the typed ones, by id.
     turns: dict[str, Turn] = {}
     warnings: list[str] = []
-
-
-class Suggestion(msgspec.Struct, kw_only=True):
-    skill: str
-    total: int
-    by_source: dict[str, int]
-    #: The highest.
-    severity: Severity
-    last_seen: datetime
-    command: str
 
 
 def record_signal(
@@ -64,8 +49,6 @@ def record_signal(
     increment: str = "",
 ) -> SkillSignal:
     """It goes to our store: one value that SpecWeave does not know would void its whole file."""
-    from saidonce.signals.redaction import redact
-
     check_name(skill)
     if not is_plain_name(source) or source.lower() == TYPED:
         raise UsageError(f"{source!r} cannot be a source. Name the gate in one word: rubric.")
@@ -76,13 +59,19 @@ def record_signal(
         skill=skill,
         source=source.lower(),
         severity=severity,
-        evidence=shorten(redact(one_line(redact(evidence))), _LONGEST_EVIDENCE),
+        evidence=clean_evidence(evidence),
         time=now(),
-        increment=shorten(redact(one_line(increment)), 100),
+        increment=clean_evidence(increment),
     )
     with workspace.store.writing() as connection:
         skill_signals.save(connection, workspace.project.key, signal)
     return signal
+
+
+def clean_evidence(text: str) -> str:
+    from saidonce.signals.redaction import redact  # Slow to load, and the nudge needs none.
+
+    return shorten(redact(one_line(redact(text))), _LONGEST_EVIDENCE)
 
 
 def collect(workspace: Workspace, *, scanning: bool = True) -> Signals:
@@ -96,7 +85,7 @@ def collect(workspace: Workspace, *, scanning: bool = True) -> Signals:
     def is_skill(name: str) -> bool:
         """A transcript does not tell a skill from any other slash command."""
         return is_plain_name(name) and (
-            skill_key(name) in gated or bool(_scope_of(workspace.project, name))
+            skill_key(name) in gated or bool(scope_of(workspace.project, name))
         )
 
     for turn in _turns(workspace, scanning=scanning):
@@ -104,17 +93,6 @@ def collect(workspace: Workspace, *, scanning: bool = True) -> Signals:
             signals.turns[turn.id] = turn
             signals.found.append(_typed(turn))
     return signals
-
-
-def suggestions(
-    project: Project, signals: Sequence[SkillSignal], least: int = SUGGESTED_FROM
-) -> list[Suggestion]:
-    """By highest severity, then by the latest signal. Their number does not affect the rank."""
-    groups: dict[str, list[SkillSignal]] = {}
-    for signal in signals:
-        groups.setdefault(skill_key(signal.skill), []).append(signal)
-    found = [_suggestion(project, group) for group in groups.values() if len(group) >= least]
-    return sorted(found, key=lambda each: (weight(each.severity), each.last_seen), reverse=True)
 
 
 def skill_nudge(workspace: Workspace) -> str:
@@ -128,29 +106,20 @@ def skill_nudge(workspace: Workspace) -> str:
     return ""
 
 
-def weight(severity: Severity) -> int:
-    return get_args(Severity).index(severity)
-
-
-def check_name(skill: str) -> None:
-    if not is_plain_name(skill):
-        raise UsageError(f"{skill!r} is not a skill's name, such as sw:pm or release-notes.")
-
-
-def skill_places(project: Project, skill: str, scope: SkillScope) -> list[Path]:
-    """Where its SKILL.md may be."""
-    from saidonce.agents.claude_code.folders import config_folder
-
-    folders = [project.checkout / ".claude", project.checkout / ".agents"]
-    if scope == "user":
-        folders = [config_folder(), Path.home() / ".agents"]
-    return [folder / "skills" / folder_name(skill) / "SKILL.md" for folder in folders]
-
-
-def _scope_of(project: Project, skill: str) -> SkillScope | None:
-    scopes: tuple[SkillScope, ...] = get_args(SkillScope)
-    holding = (s for s in scopes if any(map(os.path.isfile, skill_places(project, skill, s))))
-    return next(holding, None)
+def erase_signals(
+    workspace: Workspace,
+    in_project: Callable[[str], bool],
+    in_period: Callable[[datetime], bool],
+    mentioned_in: Callable[[str], bool],
+) -> None:
+    """Those that `record_signal` stored, and that meet all three conditions."""
+    with workspace.store.writing() as connection:
+        doomed = [
+            signal.id
+            for project, signal in skill_signals.listed(connection)
+            if in_project(project) and in_period(signal.time) and mentioned_in(as_json(signal))
+        ]
+        skill_signals.erase(connection, doomed)
 
 
 def _from_specweave(project: Project) -> Signals:
@@ -186,19 +155,6 @@ def _typed(turn: Turn) -> SkillSignal:
         severity="medium",
         evidence=shorten(one_line(turn.text), _LONGEST_EVIDENCE),
         time=turn.time,
-    )
-
-
-def _suggestion(project: Project, group: list[SkillSignal]) -> Suggestion:
-    skill = group[0].skill
-    scope = " --scope user" if _scope_of(project, skill) == "user" else ""
-    return Suggestion(
-        skill=skill,
-        total=len(group),
-        by_source=dict(Counter(signal.source for signal in group)),
-        severity=max((signal.severity for signal in group), key=weight),
-        last_seen=max(signal.time for signal in group),
-        command=f"saidonce refine {skill}{scope}",
     )
 
 

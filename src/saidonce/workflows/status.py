@@ -6,6 +6,8 @@ from saidonce.core.settings import OFFLINE, Automatic
 from saidonce.workflows import record
 from saidonce.workflows.scan import agents_in_use
 from saidonce.workflows.skill_memories import Learnings, learnings
+from saidonce.workflows.skill_ranking import Suggestion, suggestions
+from saidonce.workflows.skill_signals import collect
 from saidonce.workflows.targets import find_target, open_document
 from saidonce.workflows.workspace import Workspace
 
@@ -24,21 +26,26 @@ class Status(msgspec.Struct, kw_only=True):
     #: The latest rules that saidonce wrote, newest first.
     recent_rules: list[str]
     learnings: Learnings
+    suggestions: list[Suggestion]
+    warnings: list[str]
 
 
 def status(workspace: Workspace, file: str = "") -> Status:
     settings = workspace.settings
     document = open_document(workspace, find_target(workspace, file), agents_in_use(workspace))
     proposals = [p for findings in record.history(workspace) for p in findings.proposals]
+    signals = collect(workspace)
     return Status(
         project=workspace.project.key,
         target=str(document.path),
         layout=document.layout,
-        model=document.target.model or settings.model or OFFLINE,
+        model=workspace.config.model_for(document.target.model or settings.model or OFFLINE),
         max_per_session=document.target.max_per_session,
         automatic=settings.automatic,
         rules=len(document.rules),
         waiting=sum(proposal.status == "waiting" for proposal in proposals),
         recent_rules=[p.text for p in proposals if p.status == "applied" and p.text][:_RECENT],
         learnings=learnings(workspace, file),
+        suggestions=suggestions(workspace.project, signals.found),
+        warnings=[*workspace.config.warnings, *signals.warnings],
     )
