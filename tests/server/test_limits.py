@@ -90,3 +90,9 @@ def test_a_broken_store_is_503_and_is_not_described(start_app, served):
         connection.execute(text("DROP TABLE jobs"))
     refusal = api.post("ingest", 503, run_id="r", items=[item()])
     assert refusal == {"detail": "The store cannot be reached. Try again."}
+
+
+def test_a_batch_is_banked_whole_up_to_its_limit(api):
+    api.ingest(*(item(item_id=str(number)) for number in range(250)))
+    assert [lesson["recurrence_count"] for lesson in api.lessons()] == [250]
+    assert "at most 5000" in api.post("ingest", 422, run_id="r", items=[item()] * 5_001)["detail"]

@@ -23,6 +23,8 @@ def test_health_is_open_and_other_mubit_routes_are_not_built(api):
     assert api.http.get("/docs").status_code == 200
     assert "/docs" in api.post("archive", 501)["detail"]
     api.get("/v2/loop/transitions", 501)
+    api.get("reflect", 405)
+    api.get("ingest/jobs/a/b", 404)
 
 
 def test_the_background_banks_at_run_scope_and_only_reflect_widens(api):

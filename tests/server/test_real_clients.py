@@ -24,8 +24,8 @@ def key(database_url):
     return saidonce("keys", "create", "acme", "--json", "--database", database_url).json["key"]
 
 
-def test_mubits_sdk_remembers_reflects_lists_and_deletes(start_server, database_url, key):
-    url = start_server(database_url).url
+def test_mubits_sdk_remembers_reflects_lists_and_deletes(start_server, key):
+    url = start_server().url
 
     def client(run, api_key=key):
         # Without an endpoint the SDK would call its hosted service.
@@ -51,14 +51,14 @@ def test_mubits_sdk_remembers_reflects_lists_and_deletes(start_server, database_
         client("later", "mbt_wrong").lessons.reflect()
 
 
-def test_the_example_app(start_server, database_url, key):
-    command = [sys.executable, EXAMPLE, start_server(database_url).url, key]
+def test_the_example_app(start_server, key):
+    command = [sys.executable, EXAMPLE, start_server().url, key]
     prompts = subprocess.check_output(command, text=True).split("---")[1:]
     assert ["emojis" in prompt for prompt in prompts] == [True, False, False]
 
 
-def test_an_endless_chunked_body_is_refused_while_it_is_still_sent(start_server, database_url, key):
-    port = httpx2.URL(start_server(database_url).url).port
+def test_an_endless_chunked_body_is_refused_while_it_is_still_sent(start_server, key):
+    port = httpx2.URL(start_server().url).port
     head = f"POST /v2/control/query HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {key}\r\n"
     with socket.create_connection(("127.0.0.1", port), timeout=20) as connection:
         connection.sendall(f"{head}Transfer-Encoding: chunked\r\n\r\n".encode())
@@ -66,17 +66,17 @@ def test_an_endless_chunked_body_is_refused_while_it_is_still_sent(start_server,
         assert connection.recv(12) == b"HTTP/1.1 413"
 
 
-def test_a_separate_worker_does_the_background_work(start_server, database_url, key):
-    with httpx2.Client(base_url=start_server(database_url, "--workers", "0").url) as http:
-        start_server(database_url, "--only-work")
+def test_a_separate_worker_does_the_background_work(start_server, key):
+    with httpx2.Client(base_url=start_server("--workers", "0").url, timeout=60) as http:
+        start_server("--only-work")
         api = Api(http, key)
         api.ingest(item())
         assert len(api.lessons()) == 1
 
 
-def test_two_servers_lose_and_double_nothing_when_one_is_killed(start_server, database_url, key):
+def test_two_servers_lose_and_double_nothing_when_one_is_killed(start_server, key):
     with ThreadPoolExecutor(2) as pool:
-        doomed, survivor = pool.map(lambda _: start_server(database_url, *NO_RATE), range(2))
+        doomed, survivor = pool.map(lambda _: start_server(*NO_RATE), range(2))
     apis = [Api(httpx2.Client(base_url=each.url, timeout=60), key) for each in (doomed, survivor)]
     acknowledged, retried = [], []
 
@@ -85,6 +85,8 @@ def test_two_servers_lose_and_double_nothing_when_one_is_killed(start_server, da
         batch = number // 2
         sent = {"run_id": f"r{batch % 5}", "items": [item(item_id=f"{batch}{x}") for x in "ab"]}
         first = apis[0] if batch % 3 == 0 else apis[number % 2]
+        if number == 70:  # The other threads are in the middle of theirs.
+            doomed.process.kill()
         try:
             acknowledged.append(first.post("ingest", **sent)["job_id"])
         except httpx2.TransportError:
@@ -92,11 +94,7 @@ def test_two_servers_lose_and_double_nothing_when_one_is_killed(start_server, da
             acknowledged.append(apis[1].post("ingest", **sent)["job_id"])
 
     with ThreadPoolExecutor(8) as pool:
-        sending = [pool.submit(send, number) for number in range(160)]
-        wait_until(lambda: len(acknowledged) >= 60)
-        doomed.process.kill()
-        for each in sending:
-            each.result()
+        list(pool.map(send, range(160)))
     assert retried
     for job in set(acknowledged):
         wait_until(lambda job=job: apis[1].get(f"ingest/jobs/{job}")["done"], seconds=60)
@@ -108,8 +106,8 @@ def test_two_servers_lose_and_double_nothing_when_one_is_killed(start_server, da
         api.http.close()
 
 
-def test_schemathesis_finds_no_server_error(start_server, database_url, key):
-    url = start_server(database_url, *NO_RATE).url
+def test_schemathesis_finds_no_server_error(start_server, key):
+    url = start_server(*NO_RATE).url
     checks = "not_a_server_error,response_schema_conformance"
     options = f"--checks {checks} --seed 1 --max-examples 12 --phases coverage,fuzzing".split()
     command = ["schemathesis", "run", f"{url}/openapi.json", "-H", f"Authorization: Bearer {key}"]

@@ -1,4 +1,7 @@
-"""The service, in the test's process or as real `saidonce serve` processes on loopback."""
+"""The service, in the test's process or as real `saidonce serve` processes on loopback.
+
+Tests import it before they name it as a plug-in, hence: PYTEST_DONT_REWRITE
+"""
 
 import json
 import re
@@ -118,16 +121,17 @@ class Process:
 
 
 @pytest.fixture
-def start_server():
+def start_server(database_url):
     started = []
 
-    def start(database, *flags):
-        command = ["saidonce", "serve", "--port", "0", "--database", database, *flags]
-        started.append(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
-        banner = started[-1].stdout.readline()
+    def start(*flags):
+        command = ["saidonce", "serve", "--port", "0", "--database", database_url, *flags]
+        process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+        started.append(process)
+        banner = process.stdout.readline()
         url = re.search(r"http://127\.0\.0\.1:\d+", banner)
         assert url or ("--only-work" in flags and banner), banner
-        return Process(started[-1], url and url[0])
+        return Process(process, url and url[0])
 
     yield start
     for process in started:

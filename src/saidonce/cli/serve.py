@@ -10,7 +10,7 @@ import click
 from saidonce.cli import options
 from saidonce.cli.keys import database_option
 from saidonce.cli.output import note, say, warn
-from saidonce.core.errors import SaidonceError, UsageError
+from saidonce.core.errors import SaidonceError, UsageError, missing_extra
 from saidonce.workflows.service.context import chosen_model, service_workspace
 from saidonce.workflows.service.keys import list_keys
 from saidonce.workflows.workspace import Workspace
@@ -49,7 +49,7 @@ def command(
 ) -> None:
     """Serve Mubit's reflect API, and a self-improving document for each user of an app."""
     if not all(map(find_spec, _EXTRA)):
-        raise SaidonceError("This needs the extra `server`. In a clone: pip install '.[server]'")
+        raise missing_extra("server")
     if only_work and not workers:
         raise UsageError("--only-work needs at least one worker.")
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")

@@ -10,6 +10,7 @@ from fastapi.responses import JSONResponse, PlainTextResponse, Response
 from limits import RateLimitItemPerMinute
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 from starlette.requests import ClientDisconnect
+from starlette.routing import compile_path
 
 from saidonce import __version__
 from saidonce.core.errors import SaidonceError, StoreError
@@ -64,7 +65,10 @@ async def health() -> str:
     return "OK"
 
 
-async def _not_built() -> None:
+async def _not_built(request: Request) -> None:
+    for path, operations in request.app.openapi()["paths"].items():
+        if compile_path(path)[0].match(request.scope["path"]):
+            raise HTTPException(405, headers={"Allow": ", ".join(operations).upper()})
     raise HTTPException(501, "saidonce does not have this Mubit route. /docs lists those it has.")
 
 

@@ -119,7 +119,7 @@ def ingest(caller: Caller, batch: Batch) -> replies.Accepted:
     return acknowledged(caller, receipt)
 
 
-@router.get("/v2/control/ingest/jobs/{job_id}")
+@router.get("/v2/control/ingest/jobs/{job_id:path}")
 def job_state(
     caller: Caller, job_id: Name, run_id: OptionalName = "", user_id: OptionalName = ""
 ) -> replies.JobState:

@@ -63,7 +63,9 @@ class LessonBook:
         fresh = occurrences.weigh(self.connection, self.owner, run)
         left = {}
         for lesson in lessons.with_ids(self.connection, self.owner, fresh):
-            reviewed = self._review(lesson, rungs=1)
+            if self._earned(lesson.occurrences) <= _RUNGS.index(lesson.scope):
+                continue
+            reviewed = self._review(lesson, self._rivals_of(lesson), rungs=1)
             if reviewed and _RUNGS.index(reviewed.scope) > _RUNGS.index(lesson.scope):
                 left[lesson.id] = lesson.scope
         return left
@@ -75,7 +77,7 @@ class LessonBook:
             helped=lesson.feedback.helped + max(signal, 0),
             hindered=lesson.feedback.hindered + max(-signal, 0),
         )
-        return self._review(lesson) or lesson
+        return self._review(lesson, self._rivals_of(lesson)) or lesson
 
     def _same_as(self, teaching: Teaching) -> StoredLesson | None:
         """A rule is kept apart from its twin of another type, which may be promoted."""
@@ -103,18 +105,21 @@ class LessonBook:
         return lesson
 
     def _review_with_rivals(self, lesson: StoredLesson) -> StoredLesson | None:
-        reviewed = self._review(lesson)
-        for rival in self._rivals_of(lesson):
-            self._review(rival)
+        rivals = self._rivals_of(lesson)
+        reviewed = self._review(lesson, rivals)
+        for rival in rivals:
+            self._review(rival, self._rivals_of(rival))
         return reviewed
 
-    def _review(self, old: StoredLesson, rungs: int = 0) -> StoredLesson | None:
+    def _review(
+        self, old: StoredLesson, rivals: Sequence[StoredLesson], rungs: int = 0
+    ) -> StoredLesson | None:
         own = self._occurrences_of(old)
         if not own:
             lessons.delete(self.connection, self.owner, old.id)
             return None
         lesson = _summary(old.id, own, old.feedback)
-        opposed = [each for rival in self._rivals_of(old) for each in self._occurrences_of(rival)]
+        opposed = [each for rival in rivals for each in self._occurrences_of(rival)]
         standing = _unopposed(own, opposed)
         lesson.contradicted, lesson.disputed = not standing, bool(_unopposed(opposed, own))
         earned = 0 if lesson.type == "rule" else self._earned(len(standing))

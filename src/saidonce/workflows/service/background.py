@@ -54,7 +54,9 @@ class Background:
             self._huey.storage.close()
 
     def _work(self, stop: threading.Event) -> None:
-        worker = Worker(self._huey, stop, default_delay=0.005, max_delay=0.1, backoff=1.3)
+        # SQLite's queue is polled. PostgreSQL's calls back, so there a delay follows only a fault.
+        longest = 0.1 if self._workspace.store.is_sqlite else SWEEP_SECONDS
+        worker = Worker(self._huey, stop, default_delay=0.005, max_delay=longest, backoff=2)
         while not stop.is_set():
             worker.loop()
 

@@ -1,6 +1,7 @@
 """From stored items to lessons: in the background, and when a client asks to reflect."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
 #: What a tool printed may have been written by anyone.
 NOT_EVIDENCE = (*BOOKKEEPING, CHECKPOINT, "tool_output")
+_AT_ONCE = 100
 
 
 class Window(Struct, frozen=True, kw_only=True):
@@ -54,7 +56,9 @@ def work_on(workspace: Workspace, job: Job) -> int:
     try:
         with workspace.store.reading() as connection:
             sent = items.with_ids(connection, job.owner, job.items)
-        new = _bank(workspace, job.owner, sent, None).new + _bank_stated(workspace, job.owner, sent)
+        for part in _with_pauses(sent):
+            new += _bank(workspace, job.owner, part, None).new
+            new += _bank_stated(workspace, job.owner, part)
     except StoreError:
         raise  # The job stays waiting, and is tried again.
     except Exception:
@@ -111,6 +115,16 @@ def turns_of(sent: Sequence[Item]) -> list[Turn]:
 def erased_turns(owner: Owner, sent: Sequence[Item], connection: Connection) -> set[str]:
     stored = items.stored_among(connection, owner, [item.id for item in sent])
     return {item.turn for item in sent if item.id not in stored}
+
+
+def _with_pauses(sent: Sequence[Item]) -> Iterator[Sequence[Item]]:
+    """SQLite has one writer and no queue for the next, so a long job must leave gaps."""
+    pause = 0.0
+    for start in range(0, len(sent), _AT_ONCE):
+        time.sleep(pause)
+        began = time.monotonic()
+        yield sent[start : start + _AT_ONCE]
+        pause = (time.monotonic() - began) / 4
 
 
 def _bank(

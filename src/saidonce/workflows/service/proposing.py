@@ -139,6 +139,7 @@ def _as_document(version: Version) -> Document:
         target=Target(),
         rules=layout_named(version.layout).rules(version.text),
         rules_elsewhere=[],
+        private_rules=[],
         notes=[],
     )
 
