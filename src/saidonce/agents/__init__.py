@@ -8,7 +8,8 @@ import sys
 
 #: Programs that saidonce reads, hooks into and can call as a model.
 AGENTS = ("claude-code", "codex", "pi", "gemini", "opencode")
-#: Everything whose transcripts saidonce reads.
+#: Everything whose transcripts saidonce reads. Histories kept inside a project come last,
+#: because the agents' sessions say where the projects are.
 FORMATS = (*AGENTS, "specstory", "aider")
 
 

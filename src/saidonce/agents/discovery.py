@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from fnmatch import fnmatch
 from pathlib import Path
 
-from saidonce.agents.formats import FORMAT_NAMES, UNREADABLE, Found, Transcript, format_named
+from saidonce.agents import FORMATS
+from saidonce.agents.formats import UNREADABLE, Found, Transcript, format_named
 from saidonce.agents.records import head_of
 from saidonce.agents.search import Search
 from saidonce.core.errors import UsageError
@@ -19,7 +20,7 @@ _HEAD_BYTES = 65_536
 def discover(project: Project | None) -> Found:
     """The transcripts of one project, or of all."""
     search = Search(project)
-    for name in FORMAT_NAMES:
+    for name in FORMATS:
         format_named(name).find(search)
     return search.found()
 
@@ -45,7 +46,7 @@ def identify(paths: Iterable[Path]) -> Found:
 
 
 def _is_companion(name: str) -> bool:
-    globs = (glob for format in FORMAT_NAMES for glob in format_named(format).companions)
+    globs = (glob for format in FORMATS for glob in format_named(format).companions)
     return name == ".DS_Store" or any(fnmatch(name, glob) for glob in globs)
 
 
@@ -69,7 +70,7 @@ def _format_of(head: bytes) -> str:
     records = [line.startswith(b"{") for line in lines]
     is_json = bool(records) and (records[0] or 2 * sum(records) >= len(records))
     best, earliest = "", len(head)
-    for name in FORMAT_NAMES:
+    for name in FORMATS:
         format = format_named(name)
         if is_json or not format.signature_in_json:
             match = format.signature.search(head)

@@ -4,23 +4,20 @@ import os
 import re
 from collections.abc import Callable
 from functools import cache
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from saidonce.agents import AGENTS
+from saidonce.agents import part_of
 from saidonce.core.transcripts import Session, ToolCall, Turn
 
 if TYPE_CHECKING:
     from saidonce.agents.search import Search
 
-#: Histories kept inside a project come last: the agents' sessions say where the projects are.
-FORMAT_NAMES = (*AGENTS, "specstory", "aider")
-
 SUB_AGENTS = "sub-agent sessions"
 UNREADABLE = "unreadable files"
 DAMAGED = "damaged lines"
+TOO_LONG = "lines too long to read"
 NO_TURNS = "files with no recognised turns"
 
 
@@ -79,7 +76,7 @@ class Format(Struct, frozen=True, kw_only=True):
 
 @cache
 def format_named(name: str) -> Format:
-    found: Format = import_module(f"saidonce.agents.{name.replace('-', '_')}.transcripts").FORMAT
+    found: Format = vars(part_of(name, "transcripts"))["FORMAT"]
     return found
 
 

@@ -1,6 +1,7 @@
 """Storing what a scan has read, and how far it got."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime
 
 import msgspec
 from msgspec import Struct
@@ -14,6 +15,8 @@ from saidonce.store.sql import as_json, batches, upsert
 
 FORGOTTEN = "forgotten turns"
 
+_COUNTS = msgspec.json.Decoder(dict[str, int])
+
 
 class Bookmark(Struct, kw_only=True):
     """How far one transcript has been read."""
@@ -22,17 +25,34 @@ class Bookmark(Struct, kw_only=True):
     #: Enough to find the transcript again, as JSON.
     source: str
     stamp: str
-    #: Stands for the release and the settings that it was read with.
+    #: Stands for the code and the settings that it was read with.
     recipe: str
     cursor: bytes = b""
     skipped: dict[str, int] = {}
 
 
 class ReadSession(Struct, kw_only=True):
+    """Already encoded: text crosses from a worker many times quicker than objects do."""
+
     session: Session
     project: str
-    turns: list[Turn]
-    calls: list[ToolCall]
+    ended: datetime
+    #: Each turn's JSON, by its id.
+    turns: dict[str, str]
+    #: The JSON of the list of calls.
+    calls: str
+
+    @classmethod
+    def of(
+        cls, session: Session, project: str, turns: list[Turn], calls: list[ToolCall]
+    ) -> "ReadSession":
+        return cls(
+            session=session,
+            project=project,
+            ended=max((turn.time for turn in turns), default=session.started),
+            turns={turn.id: as_json(turn) for turn in turns},
+            calls=as_json(calls),
+        )
 
 
 class Digest(Struct, kw_only=True):
@@ -46,7 +66,7 @@ class Digest(Struct, kw_only=True):
 
 def bookmarks(connection: Connection, keys: Sequence[str]) -> dict[str, Bookmark]:
     table = tables.transcripts
-    decode = msgspec.json.Decoder(dict[str, int]).decode
+    decode = _COUNTS.decode
     return {
         key: Bookmark(
             key=key, source=source, stamp=stamp, recipe=recipe, cursor=cursor, skipped=decode(skips)
@@ -58,11 +78,22 @@ def bookmarks(connection: Connection, keys: Sequence[str]) -> dict[str, Bookmark
     }
 
 
+def stamps(
+    connection: Connection, keys: Sequence[str], recipe: str
+) -> Iterator[tuple[str, str, dict[str, int]]]:
+    """The key, stamp and skipped counts of those that were read with this recipe."""
+    table = tables.transcripts
+    query = select(table.c.key, table.c.stamp, table.c.skipped).where(table.c.recipe == recipe)
+    for batch in batches(keys):
+        for key, stamp, skipped in connection.execute(query.where(table.c.key.in_(batch))).all():
+            yield key, stamp, _COUNTS.decode(skipped)
+
+
 def save(connection: Connection, digests: Sequence[Digest]) -> None:
     _clear_replaced(connection, [found for found in digests if not found.resumed])
     erased = set(connection.scalars(select(tables.forgotten.c.id)))
     for found in digests:
-        again = sum(turn.id in erased for entry in found.sessions for turn in entry.turns)
+        again = sum(id in erased for entry in found.sessions for id in entry.turns)
         if again and not found.resumed:
             found.bookmark.skipped[FORGOTTEN] = again
     read = [(found.bookmark.key, entry) for found in digests for entry in found.sessions]
@@ -71,18 +102,25 @@ def save(connection: Connection, digests: Sequence[Digest]) -> None:
         key = _session_key(transcript, entry.session)
         sessions.append(_session_row(key, transcript, entry))
         turns += [
-            {"session": key, "id": turn.id, "body": as_json(turn)}
-            for turn in {turn.id: turn for turn in entry.turns}.values()
-            if turn.id not in erased
+            {"session": key, "id": id, "body": body}
+            for id, body in entry.turns.items()
+            if id not in erased
         ]
-        if kept := [call for call in entry.calls if call.id not in erased]:
-            calls.append({"session": key, "body": as_json(kept)})
+        if (kept := _without(erased, entry.calls)) != "[]":
+            calls.append({"session": key, "body": kept})
     _keep_known_ends(connection, sessions)
     upsert(connection, tables.sessions, sessions)
     upsert(connection, tables.turns, turns)
     if calls:
         connection.execute(tables.calls.insert(), calls)
     upsert(connection, tables.transcripts, [_bookmark_row(found.bookmark) for found in digests])
+
+
+def _without(erased: Collection[str], calls: str) -> str:
+    if not erased:
+        return calls
+    decoded = msgspec.json.decode(calls, type=list[ToolCall])
+    return as_json([call for call in decoded if call.id not in erased])
 
 
 def _clear_replaced(connection: Connection, digests: Sequence[Digest]) -> None:
@@ -124,7 +162,7 @@ def _session_row(key: str, transcript: str, entry: ReadSession) -> dict[str, obj
         "project": entry.project,
         "headless": session.headless,
         "started": session.started,
-        "ended": max((turn.time for turn in entry.turns), default=session.started),
+        "ended": entry.ended,
         "stored": now(),
     }
 

@@ -4,52 +4,47 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 
-import msgspec
-
 from saidonce.agents.discovery import Transcript
 from saidonce.agents.formats import UNREADABLE
 from saidonce.agents.reading import Reading, SessionLog, read
 from saidonce.core.project import project_key
 from saidonce.core.transcripts import Turn
-from saidonce.signals.detector import classify
 from saidonce.signals.redaction import redact
 from saidonce.store.transcripts import Bookmark, Digest, ReadSession
-from saidonce.workflows.chat_logs import read_chat_log
 from saidonce.workflows.exclusion import is_excluded
 
 
-class Job(msgspec.Struct, kw_only=True):
-    transcript: Transcript
-    #: The bookmark to store, still holding the cursor and counts of the reading before.
-    bookmark: Bookmark
-
-
-def digest_all(jobs: Sequence[Job], exclude: Sequence[str]) -> list[Digest]:
+def digest_all(jobs: Sequence[tuple[Transcript, Bookmark]], exclude: Sequence[str]) -> list[Digest]:
+    """Each bookmark is moved on to the end of what was read."""
     project_of = cache(project_key)
-    digests = []
-    for job in jobs:
-        reading = _read(job)
-        skipped = Counter(job.bookmark.skipped if reading.resumed else {})
+    digests, kept = [], []
+    for transcript, bookmark in jobs:
+        reading = _read(transcript, bookmark.cursor)
+        skipped = Counter(bookmark.skipped if reading.resumed else {})
         del skipped[UNREADABLE]
         skipped.update(reading.skipped)
-        kept = []
+        digests.append(Digest(bookmark=bookmark, resumed=reading.resumed))
         for log in reading.sessions:
             project = project_of(log.session.directory)
             if is_excluded(project, exclude) or is_excluded(log.session.directory, exclude):
                 skipped["sessions of excluded projects"] += not reading.resumed
             else:
-                kept.append(_redacted(log, project))
-        bookmark = msgspec.structs.replace(
-            job.bookmark, cursor=reading.cursor, skipped=dict(+skipped)
-        )
+                _redact_log(log, project)
+                kept.append((digests[-1], log, project))
+        bookmark.cursor, bookmark.skipped = reading.cursor, dict(+skipped)
         if UNREADABLE in skipped:
             bookmark.stamp = ""  # So that the next scan tries again.
-        digests.append(Digest(bookmark=bookmark, sessions=kept, resumed=reading.resumed))
-    detect([turn for found in digests for entry in found.sessions for turn in entry.turns])
+    detect([turn for _, log, _ in kept for turn in log.turns])
+    for found, log, project in kept:
+        found.sessions.append(ReadSession.of(log.session, project, log.turns, log.calls))
     return digests
 
 
 def detect(turns: Sequence[Turn]) -> None:
+    if not turns:
+        return
+    from saidonce.signals.detector import classify  # Only a process that detects loads NumPy.
+
     for turn, (kind, score) in zip(turns, classify(turns), strict=True):
         turn.kind, turn.score = kind, round(score, 3)
 
@@ -62,16 +57,17 @@ def redact_turn(turn: Turn) -> None:
     turn.refused = redact(turn.refused)
 
 
-def _read(job: Job) -> Reading:
-    if job.transcript.format:
-        return read(job.transcript, job.bookmark.cursor)
-    return read_chat_log(job.transcript)
+def _read(transcript: Transcript, cursor: bytes) -> Reading:
+    if transcript.format:
+        return read(transcript, cursor)
+    from saidonce.workflows.chat_logs import read_chat_log
+
+    return read_chat_log(transcript)
 
 
-def _redacted(log: SessionLog, project: str) -> ReadSession:
+def _redact_log(log: SessionLog, project: str) -> None:
     for turn in log.turns:
         turn.agent, turn.project = log.session.agent, project
         redact_turn(turn)
     for call in log.calls:
         call.command = redact(call.command)
-    return ReadSession(session=log.session, project=project, turns=log.turns, calls=log.calls)

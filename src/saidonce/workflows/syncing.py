@@ -1,19 +1,16 @@
 """Bringing the store up to date with transcripts on disk, reading only what is new."""
 
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from functools import partial
 
-from saidonce import __version__
 from saidonce.agents.discovery import Transcript
 from saidonce.core.text import digest
 from saidonce.store import transcripts
 from saidonce.store.sql import as_json
-from saidonce.store.transcripts import Bookmark, Digest
+from saidonce.store.transcripts import Bookmark
+from saidonce.workflows.recipe import code_stamp
 from saidonce.workflows.workspace import Workspace
-
-if TYPE_CHECKING:
-    from saidonce.workflows.digesting import Job
 
 #: Transcripts are read, detected and stored in batches of about this size.
 BATCH_BYTES = 24_000_000
@@ -25,74 +22,64 @@ def transcript_key(transcript: Transcript) -> str:
 
 def sync(workspace: Workspace, found: Sequence[Transcript]) -> Counter[str]:
     """Returns what was skipped in these transcripts, in this scan or an earlier one."""
-    recipe = digest(__version__, *workspace.settings.exclude)
-    by_key = {transcript_key(transcript): transcript for transcript in found}
-    with workspace.store.reading() as connection:
-        known = transcripts.bookmarks(connection, list(by_key))
-    known = {key: mark for key, mark in known.items() if mark.recipe == recipe}
-    stale = {
-        key: transcript
-        for key, transcript in by_key.items()
-        if key not in known or known[key].stamp != transcript.stamp
-    }
-    if stale:
-        jobs = [_job(key, transcript, known.get(key), recipe) for key, transcript in stale.items()]
-        known |= _read_and_store(workspace, jobs)
+    recipe = digest(code_stamp(), *workspace.settings.exclude)
+    stale = {transcript_key(transcript): transcript for transcript in found}
     skipped: Counter[str] = Counter()
-    for mark in known.values():
-        if mark.skipped:
-            skipped.update(mark.skipped)
+    with workspace.store.reading() as connection:
+        for key, stamp, counts in transcripts.stamps(connection, list(stale), recipe):
+            if stamp == stale[key].stamp:
+                del stale[key]
+                if counts:
+                    skipped.update(counts)
+    if stale:
+        skipped += _read_and_store(workspace, list(stale.values()), recipe)
     return skipped
 
 
-def _job(key: str, transcript: Transcript, earlier: Bookmark | None, recipe: str) -> "Job":
-    from saidonce.workflows.digesting import Job
-
-    bookmark = Bookmark(key=key, source=as_json(transcript), stamp=transcript.stamp, recipe=recipe)
-    if earlier:
-        bookmark.cursor, bookmark.skipped = earlier.cursor, earlier.skipped
-    return Job(transcript=transcript, bookmark=bookmark)
-
-
-def _read_and_store(workspace: Workspace, jobs: list["Job"]) -> dict[str, Bookmark]:
+def _read_and_store(workspace: Workspace, stale: list[Transcript], recipe: str) -> Counter[str]:
     """Each batch is one transaction, so an interrupted scan keeps what it finished."""
-    batches = list(_batched(jobs))
-    stored: dict[str, Bookmark] = {}
-    with workspace.progress("Reading transcripts", _size(jobs)) as advance:
-        for batch, digests in zip(batches, _digested(workspace, batches), strict=True):
+    from saidonce.workflows.digesting import digest_all
+    from saidonce.workflows.parallel import in_parallel
+
+    batches = list(_batched(stale))
+    digested = in_parallel(
+        partial(digest_all, exclude=workspace.settings.exclude),
+        (_with_bookmarks(workspace, batch, recipe) for batch in batches),
+        min(workspace.workers, len(batches)),
+    )
+    skipped: Counter[str] = Counter()
+    with workspace.progress("Reading transcripts", _size(stale)) as advance:
+        for batch, digests in zip(batches, digested, strict=True):
             with workspace.store.writing() as connection:
                 transcripts.save(connection, digests)
-            stored |= {found.bookmark.key: found.bookmark for found in digests}
+            for found in digests:
+                skipped.update(found.bookmark.skipped)
             advance(_size(batch))
-    return stored
+    return skipped
 
 
-def _digested(workspace: Workspace, batches: list[list["Job"]]) -> Iterator[list[Digest]]:
-    from saidonce.workflows.digesting import digest_all
-
-    exclude = workspace.settings.exclude
-    workers = min(workspace.workers, len(batches))
-    if workers < 2:
-        yield from (digest_all(batch, exclude) for batch in batches)
-        return
-    from concurrent.futures import Future, ProcessPoolExecutor
-
-    with ProcessPoolExecutor(workers) as pool:
-        # Only a few batches are under way at once, so memory does not follow the history's size.
-        running: deque[Future[list[Digest]]] = deque()
-        for batch in batches:
-            running.append(pool.submit(digest_all, batch, exclude))
-            if len(running) > 2 * workers:
-                yield running.popleft().result()
-        yield from (future.result() for future in running)
+def _with_bookmarks(
+    workspace: Workspace, batch: list[Transcript], recipe: str
+) -> list[tuple[Transcript, Bookmark]]:
+    """Each with the bookmark to store, still holding the cursor and counts of the last reading."""
+    keys = list(map(transcript_key, batch))
+    with workspace.store.reading() as connection:
+        known = transcripts.bookmarks(connection, keys)
+    jobs = []
+    for key, transcript in zip(keys, batch, strict=True):
+        mark = Bookmark(key=key, source=as_json(transcript), stamp=transcript.stamp, recipe=recipe)
+        if key in known and known[key].recipe == recipe:
+            mark.cursor, mark.skipped = known[key].cursor, known[key].skipped
+        jobs.append((transcript, mark))
+    return jobs
 
 
-def _batched(jobs: list["Job"]) -> Iterator[list["Job"]]:
-    batch: list[Job] = []
+def _batched(found: list[Transcript]) -> Iterator[list[Transcript]]:
+    batch: list[Transcript] = []
     size = 0
-    for job in jobs:
-        batch.append(job)
-        size += job.transcript.size
+    for transcript in found:
+        batch.append(transcript)
+        size += transcript.size
         if size >= BATCH_BYTES:
             yield batch
             batch, size = [], 0
@@ -100,5 +87,5 @@ def _batched(jobs: list["Job"]) -> Iterator[list["Job"]]:
         yield batch
 
 
-def _size(jobs: list["Job"]) -> int:
-    return sum(job.transcript.size for job in jobs)
+def _size(found: list[Transcript]) -> int:
+    return sum(transcript.size for transcript in found)

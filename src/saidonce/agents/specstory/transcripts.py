@@ -31,7 +31,8 @@ class _Section(Struct):
 
 
 def _find(search: Search) -> None:
-    saved_by_agents = {Path(t.path).name.split(".")[0][-36:] for t in search.transcripts.values()}
+    names = (transcript.path.rpartition(os.sep)[2] for transcript in search.transcripts.values())
+    saved_by_agents = {name.partition(".")[0][-36:] for name in names}
     for folder in search.project_folders():
         history = folder / ".specstory" / "history"
         if search.project or os.path.isdir(history):
