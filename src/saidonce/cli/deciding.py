@@ -32,8 +32,12 @@ def conclude(
     as_json: bool = False,
     commit: bool | None = None,
     audience: Audience | None = None,
+    **extra: object,
 ) -> None:
-    """With no `answer` it asks at a terminal; elsewhere the proposals wait for `review`."""
+    """With no `answer` it asks at a terminal; elsewhere the proposals wait for `review`.
+
+    `extra` are further fields of the JSON document.
+    """
     numbers = [proposal.number for proposal in findings.proposals]
     decision = Decision(commit=commit, audiences={n: audience for n in numbers if audience})
     if not as_json:
@@ -44,21 +48,21 @@ def conclude(
     elif numbers and not as_json and at_terminal():
         answered = _ask(findings, decision)
     if answered:
-        carry_out(workspace, findings, answered, as_json=as_json)
+        carry_out(workspace, findings, answered, as_json=as_json, **extra)
     elif as_json:
-        print_json(as_document(workspace, review.Outcome(findings=findings)))
+        print_json(as_document(workspace, review.Outcome(findings=findings)) | extra)
     elif numbers:
         say('Nothing was written. To answer: saidonce review all | none | NUMBERS, such as "1 3"')
 
 
 def carry_out(
-    workspace: Workspace, findings: Findings, decision: Decision, *, as_json: bool
+    workspace: Workspace, findings: Findings, decision: Decision, *, as_json: bool, **extra: object
 ) -> None:
     outcome = review.decide(workspace, findings, decision)
     # What this run read and used is its own, also where it offers an earlier run's proposals.
     outcome.findings.usage, outcome.findings.warnings = findings.usage, findings.warnings
     if as_json:
-        print_json(as_document(workspace, outcome))
+        print_json(as_document(workspace, outcome) | extra)
     else:
         show_outcome(outcome)
     if outcome.refused:

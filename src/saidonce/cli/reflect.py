@@ -5,11 +5,13 @@ import click
 
 from saidonce.cli import options
 from saidonce.cli.deciding import check_answer, conclude
+from saidonce.cli.lesson_lines import as_fields, show_learnt
 from saidonce.cli.output import at_terminal, note, print_json, warn
 from saidonce.core.errors import UsageError
 from saidonce.core.settings import OFFLINE
 from saidonce.core.text import estimate_tokens
 from saidonce.proposals.reply import MAX_REPLY_CHARACTERS
+from saidonce.workflows.lesson_reflection import learn_beside
 from saidonce.workflows.reflect import Reflection, Request, prepare, propose
 from saidonce.workflows.targets import names_a_target, remember_target
 from saidonce.workflows.workspace import Workspace
@@ -117,7 +119,9 @@ def _reflect(
     if request.file and findings.layout != "self-model":
         remember_target(workspace, request.file, Path(findings.target))
     shared = {name: flags[name] for name in ("commit", "audience")}
-    return conclude(workspace, findings, flags["answer"], as_json=as_json, **shared)
+    learnt = learn_beside(reflection, findings)
+    conclude(workspace, findings, flags["answer"], as_json=as_json, **shared, **as_fields(learnt))
+    return None if as_json else show_learnt(learnt, of_one_run=bool(request.selection.run))
 
 
 def _print_briefs(reflection: Reflection, *, as_json: bool) -> None:

@@ -94,6 +94,10 @@ def with_ids(connection: Connection, owner: Owner, ids: Collection[str]) -> list
     ]
 
 
+def with_id_start(connection: Connection, owner: Owner, start: str) -> list[StoredLesson]:
+    return _read(connection, _own(owner).where(lessons.c.id.startswith(start, autoescape=True)))
+
+
 def listed(
     connection: Connection, owner: Owner, view: View, limit: int | None = None, offset: int = 0
 ) -> list[StoredLesson]:

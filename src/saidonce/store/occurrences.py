@@ -78,6 +78,22 @@ def weigh(connection: Connection, owner: Owner, run: str) -> set[str]:
     return set(connection.scalars(update.returning(occurrences.c.lesson)))
 
 
+def unweighed_runs(connection: Connection, owner: Owner) -> set[str]:
+    query = select(occurrences.c.run).where(
+        occurrences.c.owner == owner.key, ~occurrences.c.weighed
+    )
+    return set(connection.scalars(query))
+
+
+def lessons_of(connection: Connection, owner: Owner, runs: Collection[str]) -> set[str]:
+    query = select(occurrences.c.lesson).where(occurrences.c.owner == owner.key)
+    return {
+        lesson
+        for batch in batches(list(runs))
+        for lesson in connection.scalars(query.where(occurrences.c.run.in_(batch)))
+    }
+
+
 def cited_turns(connection: Connection, owner: Owner) -> set[str]:
     query = select(occurrences.c.turn).where(occurrences.c.owner == owner.key)
     return set(connection.scalars(query))

@@ -55,18 +55,24 @@ def extract_with(
     # As rules of the file, known lessons would be passed over, and it is their return that counts.
     notes = [f"If a message teaches this again, add it in these words: {text}" for text in known]
     answer = ask(workspace, model, Subject(name="lessons.md", notes=notes), turns)
-    kinds = {turn.id: turn.kind for turn in turns}
-    found = [
-        _from_proposal(proposal, kinds[proposal.evidence[0].turn])
-        for proposal in answer.proposals
-        if proposal.text and proposal.evidence
-    ]
     return Extracted(
-        occurrences=_occurrences(found, turns, "model"),
+        occurrences=proposed_in(answer.proposals, turns),
         read=[turn.id for turn in answer.read],
         dropped=dict(answer.dropped),
         warnings=answer.warnings,
     )
+
+
+def proposed_in(proposals: Sequence[Proposal], turns: Sequence[Turn]) -> list[Occurrence]:
+    """An occurrence for each of these turns that a model's rule quotes."""
+    kinds = {turn.id: turn.kind for turn in turns}
+    found = []
+    for proposal in proposals:
+        quotes = [quote for quote in proposal.evidence if quote.turn in kinds]
+        if proposal.text and quotes and not proposal.guard:
+            quoting = msgspec.structs.replace(proposal, evidence=quotes)
+            found.append(_from_proposal(quoting, kinds[quotes[0].turn]))
+    return _occurrences(found, turns, "model")
 
 
 def stated(teaching: Teaching, turn: str, project: str, run: str, time: datetime) -> Occurrence:

@@ -27,12 +27,17 @@ class Listing(Struct, kw_only=True):
 
 
 def list_lessons(
-    workspace: Workspace, view: View, *, limit: int = 20, offset: int = 0, owner: Owner = LOCAL
+    workspace: Workspace,
+    view: View,
+    *,
+    limit: int | None = 20,
+    offset: int = 0,
+    owner: Owner = LOCAL,
 ) -> Listing:
     """Filtered first, then newest first, then limited."""
     with workspace.store.reading() as connection:
         shown = lessons.listed(connection, owner, view, limit, offset)
-        is_all = not offset and len(shown) < limit
+        is_all = not offset and (limit is None or len(shown) < limit)
         matched = len(shown) if is_all else lessons.count(connection, owner, view)
     guard = GuardNote(
         run_id=view.run or "", showing=_in_words(view), shown=len(shown), matched=matched
@@ -53,14 +58,26 @@ def lessons_across_projects(workspace: Workspace, least: int = 2) -> list[Stored
     return _best_first(lesson for lesson in spread if not lesson.disputed)
 
 
+def as_answer(listing: Listing) -> dict[str, object]:
+    """As Mubit's `mubit_lessons` tool answers."""
+    shown = list(map(in_mubit_form, listing.lessons))
+    return {"lessons": shown, "mubit_lessons_guard": listing.guard}
+
+
+def in_brief(lesson: StoredLesson) -> dict[str, object]:
+    return {
+        "lesson_id": lesson.id,
+        "lesson_type": lesson.type,
+        "scope": lesson.scope,
+        "content": lesson.text,
+    }
+
+
 def in_mubit_form(lesson: StoredLesson) -> dict[str, object]:
     """Mubit's schema calls the id `id` and its plugin reads `lesson_id`, so both are given."""
     return {
+        **in_brief(lesson),
         "id": lesson.id,
-        "lesson_id": lesson.id,
-        "content": lesson.text,
-        "lesson_type": lesson.type,
-        "scope": lesson.scope,
         "importance": lesson.importance,
         "conditions": lesson.conditions or ([lesson.trigger] if lesson.trigger else []),
         "rationale": lesson.rationale,

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import datetime
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from sqlalchemy import Connection
 
 from saidonce.core.clock import now
+from saidonce.core.errors import SaidonceError, UsageError
 from saidonce.core.lessons import Lesson, Scope
+from saidonce.core.proposals import Proposal
 from saidonce.core.text import digest, normalised
 from saidonce.core.transcripts import Turn
 from saidonce.store import lessons, occurrences
@@ -16,13 +19,20 @@ from saidonce.store.lessons import StoredLesson, View
 from saidonce.store.occurrences import Occurrence
 from saidonce.store.owners import LOCAL, Owner
 from saidonce.workflows.lesson_book import LessonBook
-from saidonce.workflows.lesson_extraction import as_teaching, extract_offline, extract_with, stated
+from saidonce.workflows.lesson_extraction import (
+    as_teaching,
+    extract_offline,
+    extract_with,
+    proposed_in,
+    stated,
+)
 from saidonce.workflows.workspace import Workspace
 
 if TYPE_CHECKING:
     from saidonce.models.protocol import Model
 
 _MOST_KNOWN = 40
+_SHORTEST_ID = 4
 
 #: Asked in the transaction that stores lessons: the ids of the turns erased since they were read.
 Erased = Callable[[Connection], Collection[str]]
@@ -76,6 +86,16 @@ def bank(
     return banked
 
 
+def bank_proposals(
+    workspace: Workspace, proposals: Sequence[Proposal], turns: Sequence[Turn]
+) -> None:
+    """Store what a model has already drawn from the turns, which spares a second call."""
+    if found := proposed_in(proposals, turns):
+        with open_book(workspace, LOCAL) as book:
+            _bank_extracted(book, found)
+            occurrences.settle(book.connection, LOCAL, (each.turn for each in found))
+
+
 def remember(
     workspace: Workspace, given: Sequence[Lesson], *, project: str, run: str, owner: Owner = LOCAL
 ) -> Banked:
@@ -102,6 +122,20 @@ def delete_lesson(workspace: Workspace, lesson_id: str, *, owner: Owner = LOCAL)
         return bool(_erased(book, occurrences.find(book.connection, owner, lesson=lesson_id)))
 
 
+def delete_named(workspace: Workspace, id_start: str) -> StoredLesson:
+    """Delete the one lesson of the person at this machine whose id starts so, and return it."""
+    if len(id_start) < _SHORTEST_ID:
+        raise UsageError(f"Give at least {_SHORTEST_ID} characters of the lesson's id.")
+    with workspace.store.reading() as connection:
+        found = lessons.with_id_start(connection, LOCAL, id_start.lower())
+    if not found:
+        raise SaidonceError(f"No lesson has the id {id_start}. See saidonce lessons --all.")
+    if len(found) > 1:
+        raise UsageError(f"Several lessons' ids start with {id_start}. Give more of it.")
+    delete_lesson(workspace, found[0].id)
+    return found[0]
+
+
 def erase_lessons(
     workspace: Workspace,
     *,
@@ -109,6 +143,7 @@ def erase_lessons(
     run: str | None = None,
     turns: Collection[str] | None = None,
     matching: str = "",
+    during: Callable[[datetime], bool] = lambda _time: True,
     owner: Owner = LOCAL,
 ) -> int:
     """Erase the occurrences that meet every filter given, and count the lessons that go with them.
@@ -117,7 +152,7 @@ def erase_lessons(
     """
     with open_book(workspace, owner) as book:
         found = occurrences.find(book.connection, owner, project=project, run=run, turns=turns)
-        return _erased(book, [each for each in found if _mentions(each, matching)])
+        return _erased(book, [o for o in found if during(o.time) and _mentions(o, matching)])
 
 
 def cited_turns(workspace: Workspace) -> set[str]:

@@ -1,0 +1,65 @@
+"""Showing lessons, one line each."""
+
+from typing import Any
+
+from saidonce.cli.output import say, short_path
+from saidonce.core.lessons import SCOPE_MEANINGS
+from saidonce.core.text import count_of
+from saidonce.store.lessons import StoredLesson
+from saidonce.workflows.lesson_reflection import Learnt
+from saidonce.workflows.lesson_views import in_brief
+
+_ID_SHOWN = 8
+_WIDENED_SHOWN = 3
+
+
+def show_lesson(lesson: StoredLesson) -> None:
+    remarks = [f"taught {lesson.occurrences:,} times"] if lesson.occurrences > 1 else []
+    remarks += ["contradicted since"] if lesson.contradicted else []
+    say(
+        (lesson.id[:_ID_SHOWN], "cyan"),
+        (f"  {lesson.type:<11}  {lesson.scope:<7}  ", "dim"),
+        lesson.text,
+        (f"  ({', '.join(remarks)})" if remarks else "", "dim"),
+    )
+
+
+def explain_scopes() -> None:
+    meanings = "; ".join(f"{scope} = {meaning}" for scope, meaning in SCOPE_MEANINGS.items())
+    say((f"Scopes: {meanings}.", "dim"))
+
+
+def as_fields(learnt: Learnt) -> dict[str, Any]:
+    """What a reflection's JSON says of lessons."""
+    return {
+        "lessons": list(map(in_brief, learnt.lessons)),
+        "widened": list(learnt.left),
+        "global_reflections": [findings.id for findings in learnt.for_all_projects],
+    }
+
+
+def show_learnt(learnt: Learnt, *, of_one_run: bool) -> None:
+    """All of one run's lessons; of a whole history, only those that now reach further."""
+    widened = [lesson for lesson in learnt.lessons if lesson.id in learnt.left]
+    shown = learnt.lessons if of_one_run else widened[:_WIDENED_SHOWN]
+    if shown:
+        say()
+        say(
+            (
+                "Lessons of this session:" if of_one_run else "Lessons that now reach further:",
+                "bold",
+            )
+        )
+        for lesson in shown:
+            show_lesson(lesson)
+        if len(shown) < len(widened):
+            say((f"and {len(widened) - len(shown):,} more: saidonce lessons", "dim"))
+        explain_scopes()
+    elif of_one_run:
+        say("No lessons in this session.")
+    for findings in learnt.for_all_projects:
+        rules = count_of(sum(each.status == "waiting" for each in findings.proposals), "rule")
+        say(
+            f"From several projects, {rules} for {short_path(findings.target)}: ",
+            (f"saidonce review --id {findings.id}", "bold"),
+        )
