@@ -55,7 +55,7 @@ class Target(_Table, frozen=True, kw_only=True):
     context: tuple[Source, ...] = ()
     #: In tokens. A file over the default budget gets a warning; over one set here, it cannot grow.
     budget: Positive | None = None
-    #: How many edits an automatic run may apply without review.
+    #: How many edits automatic runs may apply in a day without review.
     unattended: Count = 0
     #: For `skill-memories`: how many learnings one session may yield.
     max_per_session: Positive = 3

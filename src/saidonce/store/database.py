@@ -1,6 +1,6 @@
 """Opening the store, and its transactions."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,8 @@ class Store:
     """SQLite in the state folder, or the database at `url`. It is migrated when opened."""
 
     def __init__(self, url: str = "") -> None:
+        #: Called after each transaction, with the names of the tables that it wrote to.
+        self.after_writing: Callable[[set[str]], None] | None = None
         self.engine = _engine(url or URL.create("sqlite", database=str(_private_file())))
         with self.reading() as connection:
             current = schema.is_current(connection)
@@ -38,7 +40,10 @@ class Store:
             if self.is_sqlite:
                 # Taking the lock first makes a second writer wait, where an upgrade would fail.
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
+            written = _tables_written_by(connection) if self.after_writing else set()
             yield connection
+        if self.after_writing:
+            self.after_writing(written)
 
     @property
     def is_sqlite(self) -> bool:
@@ -62,6 +67,18 @@ class Store:
             place = self.engine.url.database if self.is_sqlite else self.engine.url
             cause = str(error.orig).partition("\n")[0]
             raise StoreError(f"The store at {place} cannot be used: {cause}.") from error
+
+
+def _tables_written_by(connection: Connection) -> set[str]:
+    """The set fills as statements run."""
+    names: set[str] = set()
+
+    @event.listens_for(connection, "after_execute")
+    def note(_connection: Connection, statement: Any, *_: object) -> None:
+        if statement.is_dml:
+            names.add(statement.table.name)
+
+    return names
 
 
 def _private_file() -> Path:

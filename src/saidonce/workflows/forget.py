@@ -19,6 +19,7 @@ from saidonce.store.sessions import StoredSession
 from saidonce.store.sql import as_json
 from saidonce.workflows.lessons import erase_lessons
 from saidonce.workflows.scan import with_id
+from saidonce.workflows.skill_signals import erase_signals
 from saidonce.workflows.syncing import transcript_key
 from saidonce.workflows.workspace import Workspace
 
@@ -83,6 +84,7 @@ def forget(workspace: Workspace, what: Forgetting) -> Erased:
     """What is erased stays erased, although its transcript may still be on disk."""
     with workspace.store.writing() as connection:
         doomed = _find(connection, what)
+        runs = {s.id for s in _sessions(connection, what)} if what.session or what.paths else None
         everywhere = stored.listed(connection, with_empty=True)  # Forks hold copies.
         erasure.erase(connection, everywhere, doomed.turns | doomed.calls)
         erasure.erase_reflections(connection, doomed.reflections)
@@ -91,7 +93,9 @@ def forget(workspace: Workspace, what: Forgetting) -> Erased:
             if what.matching and what.in_project(findings.project):
                 erasure.erase_mentions(connection, findings, what.mentioned_in)
     erased = doomed.counted()
-    erased.lessons = _erase_lessons(workspace, what, doomed)
+    erased.lessons = _erase_lessons(workspace, what, doomed, runs)
+    if runs is None:
+        erase_signals(workspace, what.in_project, what.in_period, what.mentioned_in)
     workspace.store.scrub()
     return erased
 
@@ -142,10 +146,14 @@ def _words(item: Turn | ToolCall) -> list[str]:
     return [item.text, item.said_before, item.said_after, item.refused, *item.did_before]
 
 
-def _erase_lessons(workspace: Workspace, what: Forgetting, doomed: _Doomed) -> int:
-    """A lesson that was stated, not drawn from a turn, is found by its project or its text."""
+def _erase_lessons(
+    workspace: Workspace, what: Forgetting, doomed: _Doomed, runs: set[str] | None
+) -> int:
+    """A stated lesson has no turn, so it is found by its project, run, time or text."""
     erased = erase_lessons(workspace, turns=doomed.turns) if doomed.turns else 0
-    if what.takes_whole_projects or what.matching:
-        project = what.project.key if what.project else None
-        erased += erase_lessons(workspace, project=project, matching=what.matching)
+    project = what.project.key if what.project else None
+    for run in [None] if runs is None else runs:
+        erased += erase_lessons(
+            workspace, project=project, run=run, matching=what.matching, during=what.in_period
+        )
     return erased

@@ -11,7 +11,7 @@ from saidonce.core.selection import Selection
 from saidonce.core.settings import OFFLINE
 from saidonce.workflows import record
 from saidonce.workflows.evidence import Gathered, gather
-from saidonce.workflows.offline import offline_proposals
+from saidonce.workflows.offline import has_no_new_evidence, offline_proposals
 from saidonce.workflows.targets import Document, find_target, open_document
 from saidonce.workflows.workspace import Workspace
 
@@ -92,18 +92,30 @@ def propose(reflection: Reflection) -> Findings:
         focus=request.focus,
         again=request.again,
     )
-    findings = reflection.conclude(proposals, dropped)
-    if request.automatic and (unchanged := _already_waiting(reflection.workspace, findings)):
-        return unchanged
-    if request.automatic and not findings.proposals:
-        return findings  # A run that nobody asked for and that found nothing is not history.
-    return record.keep(reflection.workspace, findings, shown=not request.automatic)
+    if request.automatic:
+        return _keep_if_new(reflection, proposals, dropped)
+    return record.keep(reflection.workspace, reflection.conclude(proposals, dropped))
 
 
-def _already_waiting(workspace: Workspace, findings: Findings) -> Findings | None:
-    texts = {proposal.text for proposal in findings.proposals}
-    for earlier in record.waiting(workspace):
-        still_open = {p.text for p in earlier.proposals if p.status == "waiting"}
-        if earlier.target == findings.target and texts == still_open:
-            return earlier
-    return None
+def _keep_if_new(
+    reflection: Reflection, proposals: Sequence[Proposal], dropped: Counter[str]
+) -> Findings:
+    """A run that nobody asked for is history only if it changes what waits.
+
+    What a model or the user has worded is not replaced by the offline wording.
+    """
+    workspace, target = reflection.workspace, str(reflection.document.path)
+    earlier = [findings for findings in record.waiting(workspace) if findings.target == target]
+    reruns = [f for f in earlier if f.model == OFFLINE and f.origin == "reflect"]
+    worded = [p for f in earlier if f not in reruns for p in f.proposals if p.status == "waiting"]
+    findings = reflection.conclude(
+        [proposal for proposal in proposals if not has_no_new_evidence(proposal, worded)], dropped
+    )
+    if _waiting_in([findings]) == _waiting_in(reruns):
+        return reruns[0] if reruns else findings
+    return record.keep(workspace, findings, shown=False)
+
+
+def _waiting_in(found: Sequence[Findings]) -> set[tuple[str, float, int]]:
+    proposals = (proposal for findings in found for proposal in findings.proposals)
+    return {(p.text, p.confidence, len(p.evidence)) for p in proposals if p.status == "waiting"}

@@ -24,6 +24,7 @@ from saidonce.workflows import guards, record
 from saidonce.workflows.decisions import Decision
 from saidonce.workflows.destinations import choose_file
 from saidonce.workflows.landing import FileChange, Landing, Rewrite, land
+from saidonce.workflows.refinement_ledger import note_decision
 from saidonce.workflows.workspace import Workspace
 
 #: An automatic run may supersede a preview while the user is still reading it.
@@ -32,6 +33,8 @@ _DONE = {
     "add": ("Add", "rule"),
     "strengthen": ("Strengthen", "rule"),
     "merge": ("Make", "merge"),
+    "rewrite": ("Rewrite", "rule"),
+    "move": ("Move", "rule"),
     "remove": ("Remove", "rule"),
     "guard": ("Add", "guard"),
 }
@@ -93,6 +96,8 @@ def decide(workspace: Workspace, findings: Findings, decision: Decision) -> Outc
             outcome.refused |= {proposal.number: str(refusal) for proposal in proposals}
     _record_the_rest(workspace, decision, outcome, {proposal.number for proposal in chosen})
     outcome.findings = record.reflection_named(workspace, findings.id)
+    if findings.refinement:
+        outcome.notes += note_decision(workspace, findings, outcome.findings, outcome.changes)
     return outcome
 
 
@@ -215,9 +220,11 @@ def _apply(
 
 def _message(applied: Sequence[Proposal], path: Path, findings: Findings) -> str:
     """Counts alone: a commit is pushed, and what the person typed is private."""
-    kinds = Counter((_DONE[p.action][0], "guard") if p.guard else _DONE[p.action] for p in applied)
+    kinds = Counter((_DONE[p.action][0], "guard") if p.guard else _DONE[p.verb] for p in applied)
     done = ", ".join(f"{verb} {count_of(number, noun)}" for (verb, noun), number in kinds.items())
-    return f"{done.capitalize()} in {path.name}\n\nsaidonce reflection {findings.id}"
+    refined = findings.refinement
+    subject = f"refine({refined.skill}): {done.lower()}" if refined else done.capitalize()
+    return f"{subject} in {path.name}\n\nsaidonce reflection {findings.id}"
 
 
 def _record_the_rest(

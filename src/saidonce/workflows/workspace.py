@@ -56,7 +56,14 @@ class Workspace:
     def store(self) -> "Store":
         from saidonce.store.database import Store
 
-        return Store(self.settings.database)
+        store = Store(self.settings.database)
+        store.after_writing = self._tell_the_hooks
+        return store
+
+    def _tell_the_hooks(self, tables: set[str]) -> None:
+        from saidonce.workflows.news import publish
+
+        publish(self, tables)
 
     def for_project(self, directory: str | os.PathLike[str]) -> "Workspace":
         """Another project's workspace on the same store."""

@@ -1,0 +1,95 @@
+"""What the hooks need to know of one checkout, worked out beforehand by `workflows.bulletins`."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from saidonce import __version__
+from saidonce.core import notes
+
+BULLETINS = "bulletins"
+#: What the store holds for the hooks, which never open it.
+NEWS = "news"
+WAITING = "waiting"
+LESSONS = "lessons"
+
+_NUDGED = "nudged"
+_LESSONS_HEADING = "What this user has taught in earlier sessions (saidonce):"
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypedDict
+
+    class Bulletin(TypedDict):
+        version: str
+        #: The status of each file that it was made from.
+        made_from: dict[str, list[int]]
+        project: str
+        #: Automatic reflection is on, and the project is not excluded.
+        enabled: bool
+        nudge: bool
+        #: What the model is told of the self-model at session start.
+        tendencies: str
+        #: The room for lessons that have travelled; none unless the user shares them.
+        lesson_bytes: int
+
+
+def bulletin_name(directory: str) -> str:
+    """The same for every folder of a checkout."""
+    start = folder = os.path.realpath(directory)
+    while not os.path.exists(os.path.join(folder, ".git")):
+        folder, name = os.path.split(folder)
+        if not name:
+            return notes.name_for(start)
+    return notes.name_for(folder)
+
+
+def current_bulletin(name: str) -> Bulletin | None:
+    """None if it must be made anew."""
+    bulletin: Bulletin | None = notes.read_note(BULLETINS, name)
+    if not isinstance(bulletin, dict) or bulletin.get("version") != __version__:
+        return None
+    unchanged = all(notes.status_of(path) == was for path, was in bulletin["made_from"].items())
+    return bulletin if unchanged else None
+
+
+def context_from(bulletin: Bulletin) -> str:
+    """The lessons under the empty key are for a project that has taught none of its own."""
+    shared: dict[str, list[str]] = notes.read_note(NEWS, LESSONS) or {}
+    texts = shared.get(bulletin["project"], shared.get("", []))
+    lessons = capped(_LESSONS_HEADING, texts, bulletin["lesson_bytes"])
+    return "\n\n".join(filter(None, [bulletin["tendencies"], lessons]))
+
+
+def capped(heading: str, lines: list[str], size: int) -> str:
+    """Whole lines, in their order of merit, for as long as they fit in so many bytes."""
+    text = heading
+    for line in lines:
+        if len((longer := f"{text}\n- {line}").encode()) <= size:
+            text = longer
+    return "" if text == heading else text
+
+
+def learnings_waiting(project: str) -> int:
+    """The proposals worth a look. Those under the empty key concern every project."""
+    counts: dict[str, int] = notes.read_note(NEWS, WAITING) or {}
+    return counts.get(project, 0) + counts.get("", 0)
+
+
+def nudge_line(learnings: int) -> str:
+    noun = "learning" if learnings == 1 else "learnings"
+    return f"Detected: {learnings} high-confidence {noun} — run /reflect" if learnings else ""
+
+
+def claim_todays_nudge() -> bool:
+    """True for one caller a day, however many ask at once."""
+    today = time.strftime("%Y-%m-%d")
+    try:
+        open(os.path.join(notes.notes_folder(_NUDGED), today), "xb").close()
+    except FileExistsError:
+        return False
+    for day in notes.notes_in(_NUDGED):
+        if day != today:
+            notes.remove_note(_NUDGED, day)
+    return True

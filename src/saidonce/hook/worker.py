@@ -1,0 +1,38 @@
+"""The one detached process that empties the inbox. Its standard input is the worker's lock."""
+
+import os
+import sys
+
+from saidonce.core import inbox
+from saidonce.core.collector import collect_rarely
+
+_NICENESS = 10
+
+
+def main() -> None:
+    collect_rarely()
+    lock = os.dup(0)  # Unlike standard input, a copy is not passed on to the programs that it runs.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    if sys.platform != "win32":
+        os.nice(_NICENESS)
+    while inbox.set_lock(lock, held=True):
+        _work()
+        inbox.set_lock(lock, held=False)
+        if not inbox.has_untried():  # Only now: a hook that found the lock taken started nobody.
+            return
+
+
+def _work() -> None:
+    try:
+        from saidonce.workflows.background import empty_inbox
+
+        empty_inbox()
+    except Exception as error:
+        from saidonce.core.faults import record_fault
+
+        record_fault("background", error)
+        raise
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,59 @@
+"""Ending sessions as an agent does, and waiting for the worker."""
+
+import json
+import os
+import time
+
+from saidonce.core import inbox
+from saidonce.workflows.background import empty_inbox
+from tests.support.cli import saidonce
+from tests.support.guards import answer
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.05)
+
+
+def worker_is_idle():
+    lock = inbox.open_lock()
+    try:
+        return inbox.set_lock(lock, held=True)
+    finally:
+        os.close(lock)
+
+
+def wait_for_worker():
+    """The inbox comes first: holding the lock while a note is untried would send a worker home."""
+    wait_for(lambda: not inbox.has_untried() and worker_is_idle())
+
+
+def event(name, project, transcript=None):
+    named = (
+        {"session_id": transcript.stem, "transcript_path": str(transcript)} if transcript else {}
+    )
+    return {"hook_event_name": name, "cwd": str(project), "session_id": "new"} | named
+
+
+def end_for_real(project, transcript):
+    """Through the hook and a detached worker."""
+    assert answer(event("SessionEnd", project, transcript)) == {}
+    wait_for_worker()
+
+
+def end(project, *transcripts, ended=True):
+    """The same work, inside the test's process."""
+    for transcript in transcripts:
+        inbox.put("claude-code", transcript.stem, str(transcript), str(project), ended=ended)
+    empty_inbox()
+
+
+def waiting():
+    found = saidonce("review", "--json").json["waiting"]
+    return [p for findings in found for p in findings["proposals"] if p["status"] == "waiting"]
+
+
+def configure(key, value, *flags):
+    saidonce("config", "set", key, json.dumps(value), *flags)
