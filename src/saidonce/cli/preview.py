@@ -72,14 +72,14 @@ def show_change(verb: str, change: FileChange) -> None:
 def _show_proposal(proposal: Proposal) -> None:
     place = f" · {one_line(proposal.section)}" if proposal.section and not proposal.guard else ""
     say(
-        (f"[{proposal.number}] {proposal.action.upper()}", "bold cyan"),
+        (f"[{proposal.number}] {proposal.verb.upper()}", "bold cyan"),
         (f"{place} · {_confidence(proposal)}", "dim"),
     )
     if guard := proposal.guard:
         say(f"{guard.mode.capitalize()} the {guard.kind}: {guard.pattern}", indent=_INDENT)
     if proposal.text:
         say((proposal.text, "bold"), indent=_INDENT)
-    for old in proposal.replaces:
+    for old in dict.fromkeys(old for old in proposal.replaces if old != proposal.text):
         say(("Replaces: " if proposal.text else "Removes: ", "dim"), old, indent=_INDENT)
     if proposal.reason:
         say((proposal.reason, "dim"), indent=_INDENT)

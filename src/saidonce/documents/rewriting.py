@@ -1,6 +1,7 @@
 """Finding the rules that a proposal names, and rewriting or removing them."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from saidonce.core.errors import EditRefused
@@ -23,7 +24,8 @@ def named_rules(rules: Sequence[Rule], proposal: Proposal) -> list[Rule]:
         raise EditRefused("A guard is not written into a rules file.")
     if not proposal.replaces:
         raise EditRefused(f"A proposal to {proposal.action} must name the rule that it replaces.")
-    named = {_only_match(rules, text) for text in proposal.replaces}
+    times = Counter(proposal.replaces)
+    named = {rule for text in times for rule in _matches(rules, text, times[text])}
     return sorted(named, key=lambda rule: rule.start)
 
 
@@ -49,12 +51,16 @@ def rewrite(
             )
     if proposal.action == "remove":
         return deletions(outline, blocks)
+    staying = next((block for block in blocks if block.text == proposal.text), None)
+    others = [block for block in blocks if block is not staying]
+    if staying and others and not any(dependants(outline, block) for block in others):
+        return deletions(outline, others)
     imports = [path for block in blocks for path in mentions(block.text)]
     text = inert_rule(proposal.text, imports=imports)
     if [rule.text for rule in named] == [text]:
         raise EditRefused(f"Line {named[0].start + 1} already says {quoted(text)}.")
     refuse_repeat(text, (rule for rule in rules if rule not in named))
-    kept = next((block for block in blocks if _dependants(outline, block)), blocks[0])
+    kept = next((block for block in blocks if dependants(outline, block)), blocks[0])
     others = [block for block in blocks if block is not kept]
     return [_replacement(outline, kept, label + text), *deletions(outline, others)]
 
@@ -62,7 +68,7 @@ def rewrite(
 def deletions(outline: Outline, blocks: Sequence[Block]) -> list[Splice]:
     spans: list[tuple[int, int]] = []
     for block in sorted(blocks, key=lambda block: block.start):
-        if any(dependant not in blocks for dependant in _dependants(outline, block)):
+        if any(dependant not in blocks for dependant in dependants(outline, block)):
             raise EditRefused(
                 f"The rule at line {block.start + 1} has lines that belong to it, which would be "
                 "left without it. Remove them with it, or edit it by hand."
@@ -76,15 +82,16 @@ def quoted(text: str) -> str:
     return f'"{shorten(one_line(text), 80)}"'
 
 
-def _only_match(rules: Sequence[Rule], text: str) -> Rule:
+def _matches(rules: Sequence[Rule], text: str, times: int) -> list[Rule]:
+    """A text that stands in the file several times must be named as often."""
     spellings = (" ".join(text.split()), without_list_marker(text))
     matches = [rule for rule in rules if " ".join(rule.text.split()) in spellings]
     if not matches:
         raise EditRefused(f"No rule in the file reads {quoted(text)}.")
-    if len(matches) > 1:
+    if len(matches) > times:
         lines = " and ".join(str(rule.start + 1) for rule in matches[:2])
         raise EditRefused(f"Lines {lines} both read {quoted(text)}, so which is meant is unclear.")
-    return matches[0]
+    return matches
 
 
 def _essence(text: str) -> str:
@@ -92,7 +99,7 @@ def _essence(text: str) -> str:
     return " ".join(_DECORATION.sub("", text.replace("*", "")).casefold().split())
 
 
-def _dependants(outline: Outline, block: Block) -> list[Block]:
+def dependants(outline: Outline, block: Block) -> list[Block]:
     """What is nested in an item, or the list, code or table that a paragraph introduces."""
     later = [other for other in outline.blocks if other.start >= block.end]
     if block.kind == "paragraph" and block.text.rstrip("*_").endswith(":"):

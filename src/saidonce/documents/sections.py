@@ -33,20 +33,35 @@ def sections(text: str) -> list[str]:
 
 def apply(text: str, proposal: Proposal, today: date) -> str:
     outline = editable(text)
+    if proposal.moves:
+        return _moved(text, proposal, today)
     if proposal.action != "add":
         return verified(outline, rewrite(outline, rules(text), proposal))
     rule = inert_rule(proposal.text)
     refuse_repeat(rule, rules(text))
     name = inert_heading(proposal.section.strip() or DEFAULT_SECTION)
-    return verified(outline, [_addition(outline, name, rule)])
+    return verified(outline, [_addition(outline, name, rule, placing.end_of(outline))])
 
 
 def own_headings(outline: Outline) -> list[Block]:
     return [h for h in outline.headings if h.text and not outline.is_generated(h.start)]
 
 
-def _addition(outline: Outline, name: str, rule: str) -> Splice:
+def _moved(text: str, proposal: Proposal, today: date) -> str:
+    removal = Proposal(action="remove", replaces=proposal.replaces)
+    outline = editable(apply(text, removal, today))
+    level = placing.section_level(outline)
+    first = next((h.start for h in own_headings(outline) if h.level == level), None)
+    # The user's own words are moved as they are. A rewording at review is anyone's.
+    rule = proposal.text if proposal.text in proposal.replaces else inert_rule(proposal.text)
+    top = next((b.end for b in outline.blocks[:1] if b.kind in ("heading", "front matter")), 0)
+    at = top if first is None else first
+    return verified(outline, [_addition(outline, inert_heading(proposal.section), rule, at)])
+
+
+def _addition(outline: Outline, name: str, rule: str, at: int) -> Splice:
+    """`at` is the line for the section, if it is new."""
     if heading := placing.heading_named(name, own_headings(outline)):
         return placing.add_under(outline, heading, outline.under(heading), rule)
     level = placing.section_level(outline)
-    return placing.add_section(outline, placing.end_of(outline), [(level, name)], rule)
+    return placing.add_section(outline, at, [(level, name)], rule)

@@ -1,0 +1,22 @@
+import click
+
+from saidonce.cli import options
+from saidonce.cli.deciding import check_answer, conclude
+from saidonce.workflows.tidy import tidy
+
+
+@click.command("tidy")
+@click.argument("file", default="")
+@options.model_option
+@options.apply_option
+@options.commit_option
+@options.json_option
+def command(file: str, model: str, answer: str | None, commit: bool | None, as_json: bool) -> None:
+    """Make a long rules file shorter. No transcripts are read.
+
+    Proposes fixes for duplicates, paths and commands that no longer exist, and rules past an
+    agent's cut-off; with a model, for contradictions too. Nothing is written until you answer.
+    """
+    check_answer(answer)
+    workspace = options.open_workspace()
+    conclude(workspace, tidy(workspace, file, model=model), answer, as_json=as_json, commit=commit)

@@ -1,0 +1,112 @@
+"""Rules that send the agent to a path or a command that is not there."""
+
+import re
+from collections.abc import Sequence
+
+from saidonce.core.proposals import Proposal
+from saidonce.core.rules import Rule
+from saidonce.documents.lines import bare
+from saidonce.documents.outline import Outline
+from saidonce.documents.tidying import Untidy
+from saidonce.documents.tidying.inventory import Gone, Inventory
+from saidonce.documents.tidying.references import Reference, references_in, references_in_code
+
+#: A sentence like this stays true without the thing: it forbids, foresees or only illustrates it.
+_HOLDS_ANYWAY = re.compile(
+    r"\b(?:never|not|no|avoid|instead|rather|if|unless|e\.g|example|such as|like|creates?|"
+    r"created|generate[sd]?|outputs?|save[sd]?|add|put|place|new|removed|deleted|old|legacy)\b|n['’]t\b",
+    re.I,
+)
+#: Of a path that git never knew, only such a sentence shows that it should be there already.
+_POINTS = re.compile(
+    r"^\W*(?:[-–—:]|is\b|contains|holds)|\b(?:see|read|run|use|call|check|follow|consult|lives?|"
+    r"located|defined|documented|configured|(?:is|are) (?:in|at|under)|with)\b",
+    re.I,
+)
+_QUOTED = re.compile(r"`+[^`]+`+|\S*/\S*")
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.) (?=[A-Z`*])")
+#: With this many unknown names, and more than are found, the file is about some other tree.
+_MANY = 6
+_SHELLS = re.compile(r"\s*(?:```|~~~)\s*(?:sh|bash|zsh|shell|console)?\s*$")
+
+
+def stale(outline: Outline, rules: Sequence[Rule], inventory: Inventory) -> Untidy:
+    in_code = _named_in_code_blocks(outline)
+    named = {ref for rule in rules for ref in references_in(rule.text)} | {r for _, r in in_code}
+    gone = {reference: fate for reference in named if (fate := inventory.gone(reference))}
+    untidy = Untidy()
+    unknown = [ref for ref, fate in gone.items() if ref.kind == "path" and not fate.once_existed]
+    if len(unknown) >= _MANY and 2 * len(unknown) > sum(ref.is_surely_a_path for ref in named):
+        gone = {reference: fate for reference, fate in gone.items() if fate.once_existed}
+        untidy.remarks.append(
+            f"{len(unknown)} of the paths that it names are unknown here, so it seems to describe "
+            "another folder. They are left alone."
+        )
+    for rule in rules:
+        _mend(rule, gone, untidy)
+    untidy.remarks += [_remark(line, ref, gone[ref]) for line, ref in in_code if ref in gone]
+    return untidy
+
+
+def _mend(rule: Rule, gone: dict[Reference, Gone], untidy: Untidy) -> None:
+    """A renamed path is replaced. A sentence goes only if all that it names is gone."""
+    kept: list[str] = []
+    mended: dict[Reference, Gone] = {}
+    for sentence in _SENTENCE_END.split(rule.text):
+        named = [r for r in references_in(sentence) if r in gone or _is_telling(r)]
+        renamed = {ref: gone[ref] for ref in named if ref in gone and gone[ref].renamed_to}
+        lost = {ref: gone[ref] for ref in named if ref in gone and ref not in renamed}
+        holds = _holds_without(sentence, lost)
+        if lost and len(lost) == len(named) and not holds and sentence.count("`") % 2 == 0:
+            mended |= lost
+            continue
+        doubts = [(ref, fate) for ref, fate in lost.items() if fate.once_existed or not holds]
+        untidy.remarks += [_remark(rule.start, *doubt) for doubt in doubts]
+        kept.append(_with_new_names(sentence, renamed))
+        mended |= renamed
+    if mended:
+        untidy.proposals.append(
+            Proposal(
+                action="merge" if kept else "remove",
+                text=" ".join(kept),
+                section=rule.section,
+                replaces=[rule.text],
+                confidence=0.85 if all(fate.once_existed for fate in mended.values()) else 0.55,
+                reason=" ".join(f"`{ref.written}` {fate.fate}." for ref, fate in mended.items()),
+            )
+        )
+
+
+def _holds_without(sentence: str, lost: dict[Reference, Gone]) -> bool:
+    words = _QUOTED.sub("", sentence)
+    in_doubt = any(ref.kind == "path" and not fate.once_existed for ref, fate in lost.items())
+    return bool(_HOLDS_ANYWAY.search(words)) or (in_doubt and not _POINTS.search(words))
+
+
+def _is_telling(reference: Reference) -> bool:
+    return reference.kind != "path" or reference.is_surely_a_path
+
+
+def _with_new_names(sentence: str, renamed: dict[Reference, Gone]) -> str:
+    for reference, fate in renamed.items():
+        new = "./" * reference.written.startswith("./") + fate.renamed_to
+        whole = rf"(?<![\w./-]){re.escape(reference.written)}(?![\w/-]|\.\w)"
+        sentence = new.join(re.split(whole, sentence))
+    return sentence
+
+
+def _named_in_code_blocks(outline: Outline) -> list[tuple[int, Reference]]:
+    """Of paths, only a script that is run: arguments are mostly examples."""
+    return [
+        (number, reference)
+        for block in outline.blocks
+        if block.kind == "code" and _SHELLS.match(outline.lines[block.start])
+        for number in range(block.start + 1, block.end)
+        for reference in references_in_code(bare(outline.lines[number]).partition("#")[0].strip())
+        if reference.kind != "path" or reference.name.endswith(".sh")
+    ]
+
+
+def _remark(line: int, reference: Reference, gone: Gone) -> str:
+    now = f" to {gone.renamed_to}" if gone.renamed_to else ""
+    return f"Line {line + 1}: `{reference.written}` {gone.fate}{now}. Mend it by hand."

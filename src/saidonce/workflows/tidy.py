@@ -1,0 +1,114 @@
+"""Making a rules file shorter, from the file and the project alone. Edits nothing."""
+
+import os
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from saidonce.agents import AGENTS
+from saidonce.agents.loading import rules_files
+from saidonce.core.errors import SaidonceError
+from saidonce.core.proposals import Findings, Proposal
+from saidonce.core.settings import OFFLINE
+from saidonce.core.similarity import already_said
+from saidonce.documents.git import is_shared
+from saidonce.documents.layouts import everything_said
+from saidonce.documents.outline import outline_of
+from saidonce.documents.storage import glance_at
+from saidonce.documents.tidying import Untidy, cutoff, duplicates, movable_rules, stale
+from saidonce.documents.tidying.inventory import Inventory
+from saidonce.workflows import record
+from saidonce.workflows.asking import Answer, ask
+from saidonce.workflows.destinations import LoadedFile, loaded_files
+from saidonce.workflows.targets import Document, find_target, open_document
+from saidonce.workflows.workspace import Workspace
+
+_MOST_REMARKS = 20
+_UNEXPLAINED = "removes a rule that no other plainly repeats or contradicts"
+
+
+def tidy(workspace: Workspace, file: str = "", *, model: str = "") -> Findings:
+    """`model` is empty for the one that the user chose, or else offline."""
+    document = open_document(workspace, find_target(workspace, file))
+    if not document.path.exists():
+        raise SaidonceError(f"{document.path} does not exist, so there is nothing to tidy.")
+    model = workspace.config.model_for(model or document.target.model or workspace.settings.model)
+    by_model = model not in ("", OFFLINE)
+    untidy = _found_by_code(workspace, document, with_clashes=not by_model)
+    answer = _found_by_model(workspace, document, model) if by_model else Answer()
+    proposals = _one_for_each_rule([*untidy.proposals, *answer.proposals])
+    findings = record.findings_for(workspace, document, proposals, origin="tidy")
+    findings.model, findings.usage = model or OFFLINE, answer.usage
+    findings.dropped |= answer.dropped
+    findings.warnings += _within_limit(untidy.remarks)
+    if not findings.proposals:
+        findings.summary = f"Nothing to propose for {document.path.name}"
+    return record.keep(workspace, findings)
+
+
+def _found_by_code(workspace: Workspace, document: Document, *, with_clashes: bool) -> Untidy:
+    outline, checkout = outline_of(document.text), workspace.project.checkout
+    rules = [rule for rule in document.rules if not outline.is_generated(rule.start)]
+    movable = movable_rules(outline, rules) if document.layout == "sections" else []
+    readers = _readers(workspace, document.path)
+    found = [Untidy(duplicates.duplicates(movable), duplicates.clashes(movable) * with_clashes)]
+    for other in _always_loaded_too(readers, document.path, checkout):
+        said = everything_said(glance_at(other))
+        found.append(Untidy(duplicates.said_elsewhere(movable, other.name, said)))
+    if document.path.is_relative_to(checkout) and document.layout != "self-model":
+        found.insert(0, stale.stale(outline, rules, Inventory(checkout, document.path.parent)))
+    for agent, files in readers.items():
+        if (cut := files[os.path.realpath(document.path)].cut_at) is not None:
+            title = rules_files(agent, checkout).title
+            found.append(cutoff.past_the_cut(outline, document.rules, movable, title, cut))
+    return Untidy(
+        [proposal for each in found for proposal in each.proposals],
+        [remark for each in found for remark in each.remarks],
+    )
+
+
+def _readers(workspace: Workspace, path: Path) -> dict[str, dict[str, LoadedFile]]:
+    """Each agent that would load the file, with all that it loads. A teammate may use any."""
+    loaded = {
+        agent: {os.path.realpath(f.path): f for f in loaded_files(workspace.project, agent)}
+        for agent in AGENTS
+    }
+    return {agent: files for agent, files in loaded.items() if os.path.realpath(path) in files}
+
+
+def _always_loaded_too(
+    readers: dict[str, dict[str, LoadedFile]], path: Path, checkout: Path
+) -> list[Path]:
+    whole = [{name for name, f in files.items() if f.cut_at is None} for files in readers.values()]
+    others = map(Path, sorted(set.intersection(*whole) - {os.path.realpath(path)}) if whole else [])
+    return [f for f in others if f.is_relative_to(checkout) and is_shared(f) >= is_shared(path)]
+
+
+def _found_by_model(workspace: Workspace, document: Document, model: str) -> Answer:
+    from saidonce.workflows.by_model import subject_of
+    from saidonce.workflows.models import open_model
+
+    subject = replace(subject_of(workspace, document), task="tidy")
+    answer = ask(workspace, open_model(model, workspace.settings), subject, [])
+    for proposal in answer.proposals:
+        if proposal.action == "remove" and not proposal.contradicts:
+            others = [rule for rule in document.known_rules if rule not in proposal.replaces]
+            if not all(already_said(rule, others) for rule in proposal.replaces):
+                proposal.flags.append(_UNEXPLAINED)
+    return answer
+
+
+def _one_for_each_rule(proposals: list[Proposal]) -> list[Proposal]:
+    """The first to name a rule has it, so that any choice of them can be applied. Best first."""
+    kept: list[Proposal] = []
+    taken: set[str] = set()
+    for proposal in proposals:
+        if taken.isdisjoint(proposal.replaces):
+            kept.append(proposal)
+            taken.update(proposal.replaces)
+    return sorted(kept, key=lambda proposal: -proposal.confidence)
+
+
+def _within_limit(remarks: list[str]) -> list[str]:
+    more = len(remarks) - _MOST_REMARKS
+    return remarks[:_MOST_REMARKS] + [f"And {more} more such remarks."] * (more > 0)

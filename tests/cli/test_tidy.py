@@ -1,0 +1,150 @@
+import json
+
+import pytest
+
+from tests.support.cli import saidonce
+from tests.support.git import git
+from tests.support.shop import ScriptedModel, commit_rules
+
+KEPT = "# Shop\n\n## Rules\n\n- Prices are integer cents.\n"
+
+
+def with_files(repo, **files):
+    for name, text in files.items():
+        (repo / name).parent.mkdir(parents=True, exist_ok=True)
+        (repo / name).write_text(text)
+    git(repo, "add", "-A")
+    git(repo, "commit", "-qm", "Add files")
+
+
+def tidied(rules):
+    saidonce("tidy", "--apply", "all")
+    return rules.read_bytes().decode()
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_duplicates_go_in_one_commit_that_undo_takes_back(repo, line_end):
+    first = KEPT + "- Never push to\n  main.\n- Use pnpm.\n\n## Git\n\n- Sign each commit.\n"
+    text = first + "- Never push to main.\n- Use pnpm, not npm.\n"
+    rules = commit_rules(repo, text.replace("\n", line_end))
+    assert "Lines 6 and 13 say the same, under different headings." in saidonce("tidy").out
+    assert rules.read_bytes().decode() == text.replace("\n", line_end)
+    expected = first.replace("- Use pnpm.\n", "") + "- Use pnpm, not npm.\n"
+    assert tidied(rules) == expected.replace("\n", line_end)
+    assert git(repo, "log", "-1", "--format=%s").strip() == "Make 2 merges in AGENTS.md"
+    saidonce("undo")
+    assert rules.read_bytes().decode() == text.replace("\n", line_end)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "## API\n\n- Written in Go.\n\n## Worker\n\n- Written in Go.\n",
+        "1. Run the tests.\n2. Rebase.\n3. Run the tests.\n",
+        "Do:\n\n- Use tabs in Makefiles.\n\nNever:\n\n- Use tabs in Makefiles.\n",
+        "- Backend\n  - Run the tests.\n- Frontend\n  - Run the tests.\n",
+        "- Keep functions under 40 lines.\n- Keep functions under 60 lines.\n",
+        "- Run `git push -f` to publish.\n- Run `git push` to publish.\n",
+        "- Never commit `secrets/prod.env`.\n",
+        "- Save each plan as `plans/feature.md`.\n",
+        "- Read `dist/report.html` after a build.\n",
+        "- See `cart/total.py`, and merge `origin/main` and/or https://example.com/a/b.md.\n",
+        "- Run `make clean` and `npm run build`.\n",
+        "- Use `src/<name>/index.ts` or `src/**/*.ts`; see `path/to/file.ts`.\n",
+    ],
+)
+def test_what_only_looks_needless_stays(repo, text):
+    with_files(repo, **{".gitignore": "dist/\n", "src/cart/total.py": ""})
+    commit_rules(repo, text)
+    assert saidonce("tidy", "--json").json["proposals"] == []
+
+
+def test_a_renamed_path_is_replaced_and_a_deleted_one_loses_its_sentence(repo):
+    with_files(repo, **{"docs/api.md": "Routes\n", "bin/seed.sh": "seed\n", "old.md": "Old\n"})
+    git(repo, "mv", "docs/api.md", "docs/routes.md")
+    git(repo, "rm", "-q", "bin/seed.sh", "old.md")
+    rules = commit_rules(
+        repo,
+        KEPT + "- The [routes](docs/api.md#get) are in `docs/api.md`.\n"
+        "- Tests need data. Run `./bin/seed.sh` first.\n"
+        "- Read `old.md`.\n"
+        "- Deploy with scripts/deploy.sh.\n",
+    )
+    assert "REWRITE" in saidonce("tidy").out
+    assert tidied(rules) == (
+        KEPT + "- The [routes](docs/routes.md#get) are in `docs/routes.md`.\n- Tests need data.\n"
+    )
+
+
+def test_commands_are_looked_up_where_the_project_defines_them(repo):
+    scripts = json.dumps({"scripts": {"test": "vitest"}})
+    with_files(repo, **{"web/package.json": scripts, "Makefile": "all lint: build\n\ttrue\n"})
+    live = KEPT + "- Run `pnpm run test` and `make lint`.\n- Run `make all`, then `make docs`.\n"
+    block = "\n```sh\njust check\nnpm run e2e  # slow\n```\n"
+    rules = commit_rules(repo, live + "- Run `npm run storybook`.\n- Run `make ship`.\n" + block)
+    assert saidonce("tidy", "--json").json["warnings"] == [
+        "Line 7: `make docs` is not defined in Makefile. Mend it by hand.",
+        "Line 13: `npm run e2e` is not defined in package.json. Mend it by hand.",
+    ]
+    assert tidied(rules) == live + block
+
+
+def test_a_file_about_another_tree_is_left_alone(folder):
+    (folder / "AGENTS.md").write_text("".join(f"- See `lib/part{n}.py`.\n" for n in range(8)))
+    found = saidonce("tidy", "--json").json
+    assert found["proposals"] == [] and "another folder" in found["warnings"][0]
+
+
+def test_a_rule_of_an_import_goes_only_if_every_reader_follows_the_import(repo):
+    commit_rules(repo, KEPT + "- Never push to main.\n\n@style.md\n")
+    commit_rules(repo, "- Never push to main.\n", "style.md")
+    rules = commit_rules(repo, "@AGENTS.md\n\n- Never push to main.\n- Be brief.\n", "CLAUDE.md")
+    assert saidonce("tidy", "AGENTS.md", "--json").json["proposals"] == []
+    saidonce("tidy", "CLAUDE.md", "--apply", "all")
+    assert rules.read_text() == "@AGENTS.md\n\n- Be brief.\n"
+
+
+def test_a_firm_rule_past_the_cut_moves_up(repo):
+    background = "".join(f"Part {n} has a long history, {'and more ' * 40}\n\n" for n in range(99))
+    body = f"## History\n\n{background}## Late\n\n- The logo is green.\n"
+    rules = commit_rules(repo, f"# Shop\n\n{body}- Never log a <card> number.\n")
+    shown = saidonce("tidy")
+    assert "MOVE" in shown.out and "Codex reads only the first 32,768 bytes" in shown.err
+    assert tidied(rules) == f"# Shop\n\n## Key rules\n\n- Never log a <card> number.\n\n{body}"
+
+
+def test_a_contradiction_is_remarked_on_offline_and_settled_by_a_model(home, repo):
+    filler = "".join(f"- Module {name} belongs to its own team.\n" for name in "ABCDEFGH")
+    rules = commit_rules(repo, KEPT + "- Use npm.\n- Use pnpm, not npm.\n" + filler)
+    offline = saidonce("tidy", "--json").json
+    assert offline["proposals"] == [] and "Lines 6 and 7 may contradict" in offline["warnings"][0]
+    model = ScriptedModel(
+        home,
+        {"action": "remove", "replaces": ["Use npm."], "contradicts": ["Use pnpm, not npm."]},
+        {"action": "remove", "replaces": ["Prices are integer cents."], "reason": "Unused."},
+        {"action": "add", "text": "Write tests.", "evidence": ["Use npm."]},
+    )
+    done = saidonce("tidy", "--model", model.name, "--apply", "all", "--json").json
+    assert "Contradictions" in model.briefs[0] and len(done["held"]) == 1
+    assert rules.read_text() == KEPT + "- Use pnpm, not npm.\n" + filler
+
+
+def test_a_declined_fix_does_not_return(repo):
+    commit_rules(repo, KEPT + "- Read `docs/setup.md`.\n")
+    assert len(saidonce("tidy", "--json").json["proposals"]) == 1
+    saidonce("review", "--decline", "1")
+    assert saidonce("tidy", "--json").json["dropped"] == {"declined before": 1}
+
+
+def test_without_a_file_it_says_so(repo):
+    assert "nothing to tidy" in saidonce("tidy", status=1).err
+
+
+def test_real_files_only_lose_lines_and_undo_restores_them(repo, shared):
+    for source in sorted((shared / "corpus/rules-files").iterdir()):
+        before = source.read_bytes()
+        (repo / "AGENTS.md").write_bytes(before)
+        if saidonce("tidy", "--apply", "all", "--no-commit", "--json").json["applied"]:
+            assert len((repo / "AGENTS.md").read_bytes()) < len(before) + 20
+            saidonce("undo")
+        assert (repo / "AGENTS.md").read_bytes() == before
