@@ -43,9 +43,13 @@ def record_fault(agent: str, error: BaseException) -> None:
         replace_file(log, newer_half, private=True)
 
 
-def recent_faults() -> list[Fault]:
-    """Oldest first."""
-    log = state_folder() / _LOG
+def clear_faults() -> None:
+    (state_folder() / _LOG).unlink(missing_ok=True)
+
+
+def recent_faults(state: Path | None = None) -> list[Fault]:
+    """Oldest first. `state` replaces the user's state folder."""
+    log = (state or state_folder()) / _LOG
     faults = []
     for line in log.read_bytes().splitlines() if log.is_file() else []:
         with suppress(DecodeError, UnicodeError):  # A line cut short by a full disk.

@@ -79,14 +79,21 @@ def loading_warnings(
     if says_it_is_generated(new_text):
         warnings.append(f"{path.name} says that a tool generates it, which may undo this edit.")
     for agent in agents:
-        if rules_files(agent, project.checkout).byte_limit is None:
-            continue
-        nested = git.files_named(project.checkout, [*_TEAM_FILES, path.name])
-        for folder in dict.fromkeys([project.checkout, path.parent, *(f.parent for f in nested)]):
-            files = rules_files(agent, folder, _created(path))
-            if folder.is_relative_to(project.checkout) and _among(path, files.loaded):
-                warnings += _cuts(files, sizes, project.checkout)
+        warnings += cut_warnings(project, agent, path, sizes)
     return list(dict.fromkeys(warnings))
+
+
+def cut_warnings(project: Project, agent: str, path: Path, sizes: dict[str, int]) -> list[str]:
+    """Wherever the agent loads `path`. `sizes`, by real path, replace the files' own."""
+    if rules_files(agent, project.checkout).byte_limit is None:
+        return []
+    warnings = []
+    nested = git.files_named(project.checkout, [*_TEAM_FILES, path.name])
+    for folder in dict.fromkeys([project.checkout, path.parent, *(f.parent for f in nested)]):
+        files = rules_files(agent, folder, _created(path))
+        if folder.is_relative_to(project.checkout) and _among(path, files.loaded):
+            warnings += _cuts(files, sizes, project.checkout)
+    return warnings
 
 
 def _team_file(folder: Path, agents: Sequence[str]) -> Path:

@@ -1,0 +1,61 @@
+"""Where Claude Code takes hooks, commands and MCP servers."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from saidonce.agents.claude_code.folders import config_folder
+from saidonce.agents.claude_code.hooks import TOOLS
+from saidonce.agents.installing import (
+    HookEvent,
+    Obstacle,
+    PlacedHook,
+    SettingsFile,
+    Setup,
+    setting_in,
+)
+
+SHELL_CALL = ("PreToolUse", "Bash")
+
+
+def setup(project: Path | None) -> Setup:
+    folder = project / ".claude" if project else config_folder()
+    beside = folder if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()
+    return Setup(
+        title="Claude Code",
+        program="claude",
+        folder=folder,
+        hooks=SettingsFile(folder / "settings.json"),
+        events=(
+            HookEvent("SessionStart", 5),
+            HookEvent("PreToolUse", 10, "|".join(TOOLS)),
+            HookEvent("PreCompact", 5),
+            HookEvent("SessionEnd", 5),
+        ),
+        powershell=False,
+        commands=("commands/{name}.md", "skills/{name}/SKILL.md"),
+        servers=SettingsFile(project / ".mcp.json" if project else beside / ".claude.json"),
+    )
+
+
+def obstacles(project: Path, file: Path, hooks: Sequence[PlacedHook]) -> list[Obstacle]:
+    for layer in _layers(project):
+        if (disabled := setting_in(layer, "disableAllHooks")) is not None:
+            fix = f"Remove disableAllHooks from {layer}."
+            return [Obstacle("All hooks are switched off.", fix)] if disabled else []
+    return []
+
+
+def has_package(project: Path | None) -> bool:
+    for layer in _layers(project):
+        plugins = setting_in(layer, "enabledPlugins")
+        for name, enabled in plugins.items() if isinstance(plugins, dict) else ():
+            if name.startswith("saidonce@"):
+                return bool(enabled)
+    return False
+
+
+def _layers(project: Path | None) -> list[Path]:
+    """The first that has a setting decides."""
+    names = (".claude/settings.local.json", ".claude/settings.json")
+    return [project / name for name in names if project] + [config_folder() / "settings.json"]

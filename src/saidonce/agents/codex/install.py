@@ -1,0 +1,71 @@
+"""Where Codex takes hooks, skills and MCP servers, and whether the person has trusted ours."""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from saidonce.agents.codex.folders import config_folder
+from saidonce.agents.codex.hooks import TOOLS
+from saidonce.agents.installing import (
+    HookEvent,
+    Obstacle,
+    PlacedHook,
+    SettingsFile,
+    Setup,
+    setting_in,
+)
+
+SHELL_CALL = ("PreToolUse", "Bash")
+
+_TRUST = 'Start `codex` and trust the saidonce hooks under "Hooks need review", or in /hooks.'
+
+
+def setup(project: Path | None) -> Setup:
+    folder = project / ".codex" if project else config_folder()
+    return Setup(
+        title="Codex",
+        program="codex",
+        folder=folder,
+        hooks=SettingsFile(folder / "hooks.json"),
+        events=(
+            HookEvent("SessionStart", 5),
+            HookEvent("PreToolUse", 10, "|".join(TOOLS)),
+            HookEvent("PreCompact", 5),
+            HookEvent("SessionEnd", 3),  # Codex warns of more.
+        ),
+        commands=("skills/{name}/SKILL.md",),
+        sigil="$",
+        servers=SettingsFile(folder / "config.toml"),
+        servers_key="mcp_servers",
+        next_step=f"Codex skips a new or changed hook until you approve it. {_TRUST}",
+    )
+
+
+def obstacles(project: Path, file: Path, hooks: Sequence[PlacedHook]) -> list[Obstacle]:
+    config = config_folder() / "config.toml"
+    if setting_in(config, "features", "hooks") is False:
+        return [Obstacle("All hooks are switched off.", "codex features enable hooks")]
+    skipped = [hook.event for hook in hooks if not _is_trusted(config, file, hook)]
+    problem = f"Not trusted, or changed since, so Codex skips them: {', '.join(skipped)}."
+    return [Obstacle(problem, _TRUST)] if skipped else []
+
+
+def has_package(project: Path | None) -> bool:
+    return False
+
+
+def _is_trusted(config: Path, file: Path, hook: PlacedHook) -> bool:
+    """Only ever read: trust is the person's to give."""
+    event = re.sub(r"\B(?=[A-Z])", "_", hook.event).lower()
+    identity = {"event_name": event, "hooks": [{"async": False} | hook.fields]}
+    identity |= {"matcher": str(hook.matcher)} if hook.matcher else {}
+    canonical = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    expected = f"sha256:{hashlib.sha256(canonical.encode(errors='replace')).hexdigest()}"
+    for name in (file, Path(os.path.realpath(file.parent), file.name), os.path.realpath(file)):
+        record = setting_in(config, "hooks", "state", f"{name}:{event}:{hook.group}:{hook.index}")
+        if isinstance(record, dict):
+            return record.get("trusted_hash") == expected and record.get("enabled") is not False
+    return False

@@ -1,0 +1,51 @@
+"""Where Gemini CLI takes hooks, commands, skills and MCP servers."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from saidonce.agents.gemini.folders import config_folder
+from saidonce.agents.gemini.hooks import TOOLS
+from saidonce.agents.installing import (
+    HookEvent,
+    Obstacle,
+    PlacedHook,
+    SettingsFile,
+    Setup,
+    setting_in,
+)
+
+SHELL_CALL = ("BeforeTool", "run_shell_command")
+
+
+def setup(project: Path | None) -> Setup:
+    folder = project / ".gemini" if project else config_folder()
+    settings = SettingsFile(folder / "settings.json", "comments")
+    return Setup(
+        title="Gemini CLI",
+        program="gemini",
+        folder=folder,
+        hooks=settings,
+        events=(
+            HookEvent("SessionStart", 5_000),
+            HookEvent("BeforeTool", 10_000, f"^({'|'.join(TOOLS)})$"),
+            HookEvent("PreCompress", 5_000, "manual"),  # `auto` fires before every request.
+            HookEvent("SessionEnd", 5_000),
+        ),
+        commands=("commands/{name}.toml",),
+        skill="skills/{name}/SKILL.md",
+        servers=settings,
+        next_step="Gemini CLI runs hooks only in folders that you have told it to trust.",
+    )
+
+
+def obstacles(project: Path, file: Path, hooks: Sequence[PlacedHook]) -> list[Obstacle]:
+    for layer in (project / ".gemini/settings.json", config_folder() / "settings.json"):
+        if setting_in(layer, "hooksConfig", "enabled") is False:
+            return [Obstacle("All hooks are switched off.", f"Remove hooksConfig from {layer}.")]
+        if "saidonce-hook" in str(setting_in(layer, "hooksConfig", "disabled")):
+            return [Obstacle("Our hooks are switched off.", "In Gemini CLI: /hooks enable-all")]
+    return []
+
+
+def has_package(project: Path | None) -> bool:
+    return False

@@ -1,0 +1,111 @@
+"""Where each agent takes hooks, commands and MCP servers. Its `install` module answers."""
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, Literal, Protocol, cast
+
+from msgspec import Struct
+
+from saidonce.agents import part_of
+
+#: The key of our entry among an agent's MCP servers.
+SERVER_NAME = "saidonce"
+
+
+class SettingsFile(Struct, frozen=True):
+    path: Path
+    #: For JSON, what the agent tolerates in it.
+    dialect: Literal["strict", "comments", "jsonc"] = "strict"
+
+
+class HookEvent(Struct, frozen=True):
+    name: str
+    #: In the agent's own unit.
+    timeout: int
+    matcher: str = ""
+
+
+class PlacedHook(Struct, frozen=True, kw_only=True):
+    """One command in a settings file: the `index`th of the event's `group`th entry."""
+
+    event: str
+    group: int
+    index: int
+    matcher: object
+    fields: dict[str, Any]
+
+    @property
+    def command(self) -> str:
+        return str(self.fields.get("command", ""))
+
+
+class Obstacle(Struct, frozen=True):
+    """Why the agent will not run hooks that are installed."""
+
+    problem: str
+    fix: str
+
+
+def command_server(program: str) -> dict[str, Any]:
+    return {"command": program, "args": ["mcp"]}
+
+
+class Setup(Struct, frozen=True, kw_only=True):
+    """One agent's files, for the user or for one project."""
+
+    title: str
+    program: str
+    #: The agent's own folder. It exists once the agent has been used.
+    folder: Path
+    #: A settings file that takes `events`, or else the place for the agent's `shim.js`.
+    hooks: SettingsFile
+    events: tuple[HookEvent, ...] = ()
+    #: Whether the agent runs hook lines with PowerShell on Windows.
+    powershell: bool = True
+    #: Each place in `folder` that gives a command its `{name}`. We write the first.
+    commands: tuple[str, ...]
+    #: The names of other tools' commands that are not files in `folder`.
+    taken: tuple[str, ...] = ()
+    #: What a person types before that name.
+    sigil: str = "/"
+    #: Where a skill goes, for an agent whose model does not see the commands.
+    skill: str = ""
+    servers: SettingsFile
+    servers_key: str = "mcpServers"
+    server: Callable[[str], dict[str, Any]] = command_server
+    #: What is left for the person to do.
+    next_step: str = ""
+
+
+class Installer(Protocol):
+    #: The name of a pre-tool event, and of the shell tool in it.
+    SHELL_CALL: tuple[str, str]
+
+    def setup(self, project: Path | None) -> Setup:
+        """None stands for all of the user's projects."""
+
+    def obstacles(self, project: Path, file: Path, hooks: Sequence[PlacedHook]) -> list[Obstacle]:
+        """What keeps our `hooks` in `file` from running in this project."""
+
+    def has_package(self, project: Path | None) -> bool:
+        """Whether the agent's own package manager has installed saidonce, for here or for all."""
+
+
+def installer_of(agent: str) -> Installer:
+    return cast(Installer, part_of(agent, "install"))
+
+
+def setting_in(file: Path, *keys: str) -> Any:
+    """A glance at a JSON or TOML file. None if the file or the value is not to be had."""
+    import json
+    import tomllib
+
+    try:
+        text = file.read_text(encoding="utf-8-sig") if os.path.isfile(file) else ""
+        value = tomllib.loads(text) if file.suffix == ".toml" else json.loads(text)
+    except (OSError, ValueError, RecursionError):
+        return None
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value

@@ -1,0 +1,45 @@
+from pathlib import Path
+
+import click
+
+from saidonce.cli import installing, options
+from saidonce.cli.output import short_path
+from saidonce.core.settings import OFFLINE, Settings
+from saidonce.workflows.installing.plans import plan_install
+
+
+@click.command("install")
+@installing.shared_options
+@click.option("--mcp", is_flag=True, help="Also register `saidonce mcp` as an MCP server.")
+def command(agents: tuple[str, ...], project: Path | None, mcp: bool, **flags: bool) -> None:
+    """Add hooks and /reflect to your agents.
+
+    AGENT is claude-code, codex, pi, gemini or opencode; by default, each one that is found. The
+    changes are shown first, and your other settings stay as they are.
+    """
+    terms = _terms(options.open_workspace().settings, project)
+    if project and mcp:
+        terms.append("The MCP server is the exception: it needs saidonce on each person's PATH.")
+    closing = "Installed. It takes effect in the next session. To check it: saidonce doctor"
+    installing.settle(plan_install(agents, project, mcp=mcp), terms, closing, **flags)
+
+
+def _terms(settings: Settings, project: Path | None) -> list[str]:
+    model = settings.automatic.model
+    banking = "When a session ends, your corrections are banked " + (
+        "on this machine; no model is called." if model == OFFLINE else f"and {model} reads them."
+    )
+    if not settings.automatic.enabled:
+        banking = "Automatic reflection is off here. To switch it on: saidonce reflect --on"
+    if project:
+        sharing = (
+            "Commit these files to share them. They do no harm to a teammate without saidonce."
+        )
+        return [f"saidonce will watch this project only: {project}", banking, sharing]
+    excluded = ", ".join(map(short_path, settings.exclude))
+    return [
+        "saidonce will watch every project that you open in these agents"
+        + (f", except {excluded}." if excluded else "."),
+        banking,
+        "To leave a project out, run `saidonce config exclude` in it. For one only, add --project.",
+    ]

@@ -1,0 +1,24 @@
+from pathlib import Path
+
+import click
+
+from saidonce.cli import installing
+from saidonce.workflows.installing.plans import plan_uninstall
+
+_CLOSING = (
+    "Removed. Your rules stay, and guards are no longer enforced there. "
+    "`saidonce schedule` lists any scheduled runs, and `saidonce forget` erases what is stored."
+)
+
+
+@click.command("uninstall")
+@installing.shared_options
+def command(agents: tuple[str, ...], project: Path | None, **flags: bool) -> None:
+    """Remove saidonce's hooks, commands and MCP server from your agents.
+
+    By default from all of them. Nothing else in their settings changes.
+    """
+    plan = plan_uninstall(agents, project)
+    others = [] if project else [folder for folder in plan.receipt.agents if folder]
+    terms = [f"{other} has its own hooks. In it: saidonce uninstall --project" for other in others]
+    installing.settle(plan, terms, _CLOSING, **flags)
