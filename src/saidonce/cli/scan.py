@@ -1,9 +1,12 @@
 from collections import Counter, deque
+from itertools import chain
+from operator import attrgetter
 
 import click
+import msgspec
 
 from saidonce.cli import options
-from saidonce.cli.output import print_json, say, show_counts, warn
+from saidonce.cli.output import say, show_counts, warn
 from saidonce.core.selection import Selection
 from saidonce.core.text import count_of, one_line, shorten
 from saidonce.core.transcripts import Turn
@@ -27,26 +30,28 @@ def command(selection: Selection, every_turn: bool, as_json: bool) -> None:
 
 
 def _print_json(history: History, every_turn: bool) -> None:
-    turns, signals = 0, []
-    for turn in labelled_turns(history):
-        turns += 1
-        if every_turn or turn.kind != "none":
-            signals.append({name: getattr(turn, name) for name in _FIELDS})
-    print_json(
-        {
-            "sessions": history.session_count,
-            "turns": turns,
-            "skipped": history.skipped,
-            "looked_in": history.looked_in,
-            "signals": signals,
-        }
-    )
+    """Written a project at a time, as the whole would grow with the history."""
+    encode, fields = msgspec.json.encode, attrgetter(*_FIELDS)
+    head = {
+        "sessions": history.session_count,
+        "skipped": history.skipped,
+        "looked_in": history.looked_in,
+    }
+    click.echo(encode(head)[:-1] + b',"signals":[', nl=False)
+    count, comma = 0, b""
+    for turns in labelled_turns(history):
+        count += len(turns)
+        if listed := [turn for turn in turns if every_turn or turn.kind != "none"]:
+            signals = [dict(zip(_FIELDS, fields(turn), strict=True)) for turn in listed]
+            click.echo(comma + encode(signals)[1:-1], nl=False)
+            comma = b","
+    click.echo(b'],"turns":%d}' % count)
 
 
 def _show(history: History, every_turn: bool) -> None:
     kinds: Counter[str] = Counter()
     latest: deque[Turn] = deque(maxlen=_SHOWN)
-    for turn in labelled_turns(history):
+    for turn in chain.from_iterable(labelled_turns(history)):
         kinds[turn.kind] += 1
         if every_turn:
             _show_turn(turn)

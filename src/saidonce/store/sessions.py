@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from operator import attrgetter
+from sys import intern
 
 import msgspec
 from sqlalchemy import Connection, Table, exists, select
@@ -11,7 +13,7 @@ from saidonce.store import tables
 from saidonce.store.sql import batches
 
 
-class StoredSession(msgspec.Struct, frozen=True):
+class StoredSession(msgspec.Struct, frozen=True, gc=False):
     key: str
     transcript: str
     id: str
@@ -33,17 +35,28 @@ def listed(connection: Connection, *, with_empty: bool = False) -> list[StoredSe
     if not with_empty:
         query = query.where(exists().where(tables.turns.c.session == sessions.c.key))
     order = (sessions.c.started, sessions.c.ended, sessions.c.key)
-    return [StoredSession(*row) for row in connection.execute(query.order_by(*order))]
+    return [
+        StoredSession(key, transcript, id, intern(agent), intern(project), headless, started, ended)
+        for key, transcript, id, agent, project, headless, started, ended in connection.execute(
+            query.order_by(*order)
+        )
+    ]
 
 
-def turns_of(connection: Connection, sessions: Sequence[StoredSession]) -> list[Turn]:
+def turns_of(
+    connection: Connection, sessions: Sequence[StoredSession], *, context: bool = True
+) -> list[Turn]:
     """Each turn once, in its earliest session, oldest first."""
     decode = msgspec.json.Decoder(Turn).decode
     once: dict[str, Turn] = {}
     for body in _bodies(connection, tables.turns, sessions):
         turn = decode(body)
+        turn.session, turn.agent = intern(turn.session), intern(turn.agent)
+        turn.project = intern(turn.project)
+        if not context:
+            turn.said_before, turn.did_before, turn.said_after = "", (), ""
         once.setdefault(turn.id, turn)
-    return sorted(once.values(), key=lambda turn: (turn.time, turn.session, turn.position))
+    return sorted(once.values(), key=attrgetter("time", "session", "position"))
 
 
 def calls_of(connection: Connection, sessions: Sequence[StoredSession]) -> list[ToolCall]:
@@ -63,7 +76,7 @@ def _bodies(
     for batch in batches([session.key for session in sessions]):
         query = select(table.c.session, table.c.body).where(table.c.session.in_(batch))
         by_session: dict[str, list[str]] = {key: [] for key in batch}
-        for key, body in connection.execute(query.order_by(*table.primary_key)):
+        for key, body in connection.execute(query.order_by(*table.primary_key)).all():
             by_session[key].append(body)
         for bodies in by_session.values():
             yield from bodies

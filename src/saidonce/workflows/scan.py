@@ -31,6 +31,8 @@ class History(msgspec.Struct, kw_only=True):
     since: datetime | None = None
     skipped: dict[str, int] = {}
     looked_in: list[str] = []
+    #: How many transcripts this scan had to read.
+    newly_read: int = 0
 
     @property
     def session_count(self) -> int:
@@ -40,10 +42,13 @@ class History(msgspec.Struct, kw_only=True):
         """Most used first."""
         return [name for name, _ in Counter(s.agent for s in self.sessions).most_common()]
 
-    def turns(self) -> list[Turn]:
-        """Oldest first. An expired turn has its kind and time, but no text."""
+    def turns(self, *, context: bool = True) -> list[Turn]:
+        """Oldest first. An expired turn has its kind and time, but no text.
+
+        `context` is what the agent said and did around each, which takes most of the memory.
+        """
         with self.workspace.store.reading() as connection:
-            turns = stored.turns_of(connection, self.sessions)
+            turns = stored.turns_of(connection, self.sessions, context=context)
         return [turn for turn in turns if not self.since or turn.time >= self.since]
 
     def calls(self, with_content: bool = False) -> list[ToolCall]:
@@ -55,6 +60,14 @@ class History(msgspec.Struct, kw_only=True):
             for call in calls:
                 call.content = contents.get(call.id, "")
         return [call for call in calls if not self.since or call.time >= self.since]
+
+    def turns_by_project(self) -> Iterator[tuple[str, list[Turn]]]:
+        """Every turn once, without context. A project at a time keeps memory small."""
+        seen: set[int] = set()  # Half the size of the ids themselves.
+        for part in self.by_project():
+            turns = [turn for turn in part.turns(context=False) if hash(turn.id) not in seen]
+            seen.update(hash(turn.id) for turn in turns)
+            yield part.sessions[0].project, turns
 
     def by_project(self) -> Iterator["History"]:
         """One part at a time keeps memory small, however long the whole history is."""
@@ -85,7 +98,8 @@ def scan(
     selection = selection or Selection()
     found = _find(workspace, selection)
     readable = [*found.transcripts, *found.unknown]
-    skipped = Counter(found.skipped) + sync(workspace, readable)
+    newly_read, skipped = sync(workspace, readable)
+    skipped = Counter(found.skipped) + skipped
     expire_old_turns(workspace)
     sessions = _candidates(workspace, selection, readable)
     sessions = [session for session in sessions if not agents or session.agent in agents]
@@ -100,6 +114,7 @@ def scan(
         since=since,
         skipped=dict(+skipped),
         looked_in=found.looked_in,
+        newly_read=newly_read,
     )
 
 

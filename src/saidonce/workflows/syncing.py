@@ -20,8 +20,8 @@ def transcript_key(transcript: Transcript) -> str:
     return digest(transcript.path, transcript.part)
 
 
-def sync(workspace: Workspace, found: Sequence[Transcript]) -> Counter[str]:
-    """Returns what was skipped in these transcripts, in this scan or an earlier one."""
+def sync(workspace: Workspace, found: Sequence[Transcript]) -> tuple[int, Counter[str]]:
+    """Returns how many it read, and what was skipped in them all, now or in an earlier scan."""
     recipe = digest(code_stamp(), *workspace.settings.exclude)
     stale = {transcript_key(transcript): transcript for transcript in found}
     skipped: Counter[str] = Counter()
@@ -33,7 +33,7 @@ def sync(workspace: Workspace, found: Sequence[Transcript]) -> Counter[str]:
                     skipped.update(counts)
     if stale:
         skipped += _read_and_store(workspace, list(stale.values()), recipe)
-    return skipped
+    return len(stale), skipped
 
 
 def _read_and_store(workspace: Workspace, stale: list[Transcript], recipe: str) -> Counter[str]:
