@@ -13,8 +13,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from saidonce.agents.assembler import Assembler, State, reading_of
-from saidonce.agents.formats import DAMAGED, Reading, Request
-from saidonce.agents.records import Damaged, open_bytes
+from saidonce.agents.formats import DAMAGED, TOO_LONG, Reading, Request
+from saidonce.agents.records import LONGEST_LINE, Damaged, is_cut, open_bytes, pieces_of, skip_line
 
 #: Reports one line's events to the assembler, or raises `Damaged`.
 Feed = Callable[[bytes, Assembler], None]
@@ -76,15 +76,20 @@ class _Walk:
         assembler, feed, offset = self.assembler, self._feed, self._offset
         turn_ids, unanswered = assembler.turn_ids, assembler.unanswered
         turns, candidate = len(turn_ids), self._candidate
-        for line in self._stream:
-            try:
-                feed(line, assembler)
-            except Damaged:
-                if not line.endswith(b"\n"):  # The agent is still writing it.
-                    break
-                if not line.isspace():
-                    assembler.skipped[DAMAGED] += 1
-            offset += len(line)
+        for line in pieces_of(self._stream):
+            length = len(line)
+            if length == LONGEST_LINE and is_cut(line):
+                length += skip_line(self._stream)
+                assembler.skipped[TOO_LONG] += 1
+            else:
+                try:
+                    feed(line, assembler)
+                except Damaged:
+                    if not line.endswith(b"\n"):  # The agent is still writing it.
+                        break
+                    if not line.isspace():
+                        assembler.skipped[DAMAGED] += 1
+            offset += length
             if len(turn_ids) != turns:
                 turns = len(turn_ids)
                 settled = unanswered and assembler.is_settled()

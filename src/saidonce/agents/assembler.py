@@ -8,7 +8,7 @@ from msgspec import Raw, Struct
 
 from saidonce.agents.cutting import end_of, start_of
 from saidonce.agents.formats import NO_TURNS, SUB_AGENTS, Reading, Request, SessionLog
-from saidonce.agents.records import Time, moment
+from saidonce.agents.records import Time, moment, weight_of
 from saidonce.agents.tools import SHELL_TOOLS, WRITE_TOOLS, Action, action_of
 from saidonce.agents.typed import Typed, typed_in
 from saidonce.core.home import BRIEF_MARKER
@@ -19,6 +19,9 @@ TEXT_LIMIT = 20_000
 BEFORE_LIMIT = 600
 AFTER_LIMIT = 300
 COMMAND_LIMIT = 4_000
+#: About how many bytes of memory one session's turns and calls may take.
+SESSION_LIMIT = 50_000_000
+_TURN_WEIGHT, _CALL_WEIGHT = 2_000, 400
 _DID_LIMIT = 160
 _DID_CALLS = 5
 #: For how many turns a skill counts as in use, and a call may wait for its result.
@@ -39,6 +42,7 @@ class State(Struct):
     headless: bool = False
     skill: str = ""
     skill_until: int = 0
+    weight: int = 0
     #: For the decoder's own ids and flags.
     memo: dict[str, str] = {}
 
@@ -91,8 +95,12 @@ class Assembler:
             self.ignored = "saidonce's own model calls"
         elif typed.text:
             id = self._id(key or f"{self.state.id} {time or len(self.turn_ids)}", time, typed.text)
-            if id not in self.turn_ids:
+            if id in self.turn_ids:
+                return
+            if self.state.weight < SESSION_LIMIT:
                 self._add_turn(id, typed.text, time)
+            else:
+                self.skipped["turns past the limit of one session"] += 1
 
     def agent(self, text: str | None) -> None:
         if text and not text.isspace():
@@ -103,6 +111,8 @@ class Assembler:
                 self._turns[turn.id] = turn
 
     def call(self, key: str, tool: str, arguments: Raw | Action, time: Time) -> None:
+        if self.state.weight >= SESSION_LIMIT:
+            return
         call = self._waiting[key] = _Call(key, tool, arguments, time, len(self.turn_ids))
         self._recent.append(call)
         self._refused, self._interrupted = "", False
@@ -184,6 +194,7 @@ class Assembler:
             refused=self._refused,
             skill=state.skill if position < state.skill_until else "",
         )
+        state.weight += _TURN_WEIGHT + weight_of(turn.text)
         self.unanswered.append(turn)
         self._recent.clear()
         self._refused, self._interrupted = "", False
@@ -204,6 +215,7 @@ class Assembler:
             paths=action.paths,
             content=action.content if self.request.with_content else "",
         )
+        self.state.weight += _CALL_WEIGHT + weight_of(command)
         self._calls[record.id] = record
         return record
 

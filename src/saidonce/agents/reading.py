@@ -8,7 +8,7 @@ from saidonce.agents.formats import (
     Transcript,
     format_named,
 )
-from saidonce.agents.records import Damaged
+from saidonce.agents.records import Damaged, TooLarge
 
 __all__ = ["Reading", "SessionLog", "read"]
 
@@ -26,3 +26,5 @@ def read(transcript: Transcript, cursor: bytes = b"", *, with_content: bool = Fa
         return Reading([], {UNREADABLE: 1}, cursor, resumed=True)
     except Damaged:
         return Reading([], {"damaged files": 1}, cursor, resumed=True)
+    except TooLarge:
+        return Reading([], {"files too large to read": 1}, cursor, resumed=True)

@@ -3,14 +3,18 @@
 import codecs
 import io
 import json
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 from typing import BinaryIO, TypeVar
 
 import msgspec
 from msgspec import Raw, Struct
 from msgspec.json import Decoder
+
+from saidonce.agents.formats import TOO_LONG
 
 T = TypeVar("T")
 
@@ -18,6 +22,10 @@ T = TypeVar("T")
 Time = str | float | None
 #: The default of a field that is decoded only when it is needed.
 ABSENT = Raw(b"null")
+
+#: The most bytes that are held at once: of one line, and of a file that is one JSON document.
+LONGEST_LINE = 16_000_000
+LARGEST_DOCUMENT = 64_000_000
 
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _NOT_JSON = (ValueError, msgspec.DecodeError, RecursionError)
@@ -29,6 +37,28 @@ class Damaged(Exception):
 
 class Misshapen(Damaged):
     """Good JSON in another shape, which a kind of record that we do not read may have."""
+
+
+class TooLarge(Exception):
+    """A file of which too much would have to be in memory at once."""
+
+
+class Allowance:
+    """Counts the text that a reader holds before it can report any."""
+
+    def __init__(self) -> None:
+        self._left = LARGEST_DOCUMENT
+
+    def hold(self, text: str) -> str:
+        self._left -= 2 * weight_of(text)  # It is copied at least once more.
+        if self._left < 0:
+            raise TooLarge
+        return text
+
+
+def weight_of(text: str) -> int:
+    """The most memory that it takes. One emoji makes every character of a string four bytes."""
+    return 60 + (len(text) if text.isascii() else 4 * len(text))
 
 
 def decode(decoder: Decoder[T], data: bytes | Raw) -> T:
@@ -108,7 +138,7 @@ def moment(time: Time) -> datetime | None:
     return parsed if 1970 < parsed.year < 3000 else None
 
 
-def open_bytes(path: str, buffer: int = 1 << 16) -> BinaryIO:
+def open_bytes(path: str, buffer: int = 1 << 18) -> BinaryIO:
     """A file's bytes, decompressed if they are Zstandard. Only a plain file can seek."""
     stream = io.BufferedReader(io.FileIO(path), buffer)
     if stream.peek(4).startswith(_ZSTD_MAGIC):
@@ -138,11 +168,42 @@ class _Decompressed(io.RawIOBase):
 
 
 def head_of(path: str, size: int) -> bytes:
-    with open_bytes(path) as stream:
+    with open_bytes(path, buffer=8192) as stream:
         return stream.read(size).removeprefix(codecs.BOM_UTF8)
 
 
-def text_lines(path: str) -> Iterator[str]:
+def document_in(stream: BinaryIO, start: bytes = b"") -> bytes:
+    data = stream.read(LARGEST_DOCUMENT)
+    if len(data) == LARGEST_DOCUMENT:
+        raise TooLarge
+    return start + data
+
+
+def pieces_of(stream: BinaryIO) -> Iterator[bytes]:
+    """Lines, of which a longer one comes in pieces of `LONGEST_LINE` bytes."""
+    return iter(partial(stream.readline, LONGEST_LINE), b"")
+
+
+def is_cut(piece: bytes) -> bool:
+    return len(piece) == LONGEST_LINE and not piece.endswith(b"\n")
+
+
+def skip_line(stream: BinaryIO) -> int:
+    """Go past the rest of the line, and return its length."""
+    length = 0
+    while piece := stream.readline(1 << 20):
+        length += len(piece)
+        if piece.endswith(b"\n"):
+            break
+    return length
+
+
+def text_lines(path: str, skipped: Counter[str]) -> Iterator[str]:
     with io.TextIOWrapper(open_bytes(path), encoding="utf-8-sig", errors="replace") as stream:
-        for line in stream:
-            yield line.rstrip("\n")
+        while line := stream.readline(LONGEST_LINE):
+            if len(line) < LONGEST_LINE or line.endswith("\n"):
+                yield line.rstrip("\n")
+                continue
+            skipped[TOO_LONG] += 1
+            while line and not line.endswith("\n"):
+                line = stream.readline(1 << 20)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from saidonce.agents.formats import UNREADABLE, Found, Transcript, whole_file
-from saidonce.agents.records import decode_text, open_bytes
+from saidonce.agents.records import decode_text, open_bytes, pieces_of
 from saidonce.core.project import Project
 
 _CWD = re.compile(rb'"cwd"\s*:\s*("[^"\\\n]*(?:\\.[^"\\\n]*)*")')
@@ -103,7 +103,7 @@ class Search:
         """The first `cwd` that a JSON-lines file records, if any."""
         try:
             with open_bytes(path, buffer=8192) as stream:
-                for line in stream:
+                for line in pieces_of(stream):
                     if match := _CWD.search(line):
                         return decode_text(match[1])
         except OSError:

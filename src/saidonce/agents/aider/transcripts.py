@@ -2,14 +2,15 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 from itertools import groupby
 from pathlib import Path
 
 from saidonce.agents.assembler import Assembler, reading_of
-from saidonce.agents.formats import Format, Request
-from saidonce.agents.records import text_lines
+from saidonce.agents.formats import Format, Reading, Request
+from saidonce.agents.records import Allowance, text_lines
 from saidonce.agents.search import Search
 from saidonce.agents.tools import Action
 from saidonce.agents.typed import Typed, typed_in
@@ -36,10 +37,17 @@ def _find(search: Search) -> None:
             search.add_file("aider", str(path))
 
 
-def _sessions(request: Request) -> Iterator[Assembler]:
+def _read(request: Request) -> Reading:
+    skipped: Counter[str] = Counter()
+    reading = reading_of(_sessions(request, text_lines(request.transcript.path, skipped)))
+    reading.skipped.update(skipped)
+    return reading
+
+
+def _sessions(request: Request, history: Iterator[str]) -> Iterator[Assembler]:
     out, started = Assembler(request), ""
-    for kind, group in groupby(text_lines(request.transcript.path), _kind):
-        lines = [line.rstrip() for line in group]
+    for kind, group in groupby(history, _kind):
+        lines = [line.rstrip() for line in map(Allowance().hold, group)]
         if kind == "start":
             yield out
             out, started = Assembler(request), lines[-1].removeprefix(_START)
@@ -102,5 +110,5 @@ FORMAT = Format(
     signature=re.compile(rb"^# aider chat started at \d", re.MULTILINE),
     signature_in_json=False,
     find=_find,
-    read=lambda request: reading_of(_sessions(request)),
+    read=_read,
 )

@@ -8,15 +8,20 @@ from msgspec import Raw, Struct, field
 from msgspec.json import Decoder
 
 from saidonce.agents.assembler import Assembler
-from saidonce.agents.formats import DAMAGED, SUB_AGENTS
+from saidonce.agents.formats import DAMAGED, SUB_AGENTS, TOO_LONG
 from saidonce.agents.records import (
     ABSENT,
+    Allowance,
     Damaged,
     Time,
     decode,
     decode_text,
+    document_in,
+    is_cut,
     moment,
     open_bytes,
+    pieces_of,
+    skip_line,
 )
 from saidonce.agents.tools import Action, action_of
 from saidonce.agents.typed import Typed, typed_command, typed_in
@@ -69,6 +74,7 @@ _RECORD = Decoder(_Record)
 
 def read_chat(path: str, out: Assembler) -> None:
     messages: dict[str, _Message] = {}
+    allowance = Allowance()
     for record in _records(path, out):
         if record.session_id:
             out.begin(record.session_id, None, record.start_time)
@@ -78,18 +84,26 @@ def read_chat(path: str, out: Assembler) -> None:
             _withdraw(messages, record.rewind_to or "")
         if record.type:
             key = record.id or f"{out.state.id} {len(messages)}"
-            messages[key] = _message(record, out.request.with_content)
+            message = _message(record, out.request.with_content)
+            if key not in messages:
+                allowance.hold(message.said if isinstance(message.said, str) else message.said.text)
+            messages[key] = message
     for key, message in _without_copies(messages):
         _report(key, message, out)
 
 
 def _records(path: str, out: Assembler) -> Iterator[_Record]:
     with open_bytes(path) as stream:
-        first = next((line for line in stream if not line.isspace()), b"")
-        if first.rstrip().endswith((b"{", b"[")):  # One object over many lines.
-            yield from _unfolded(decode(_RECORD, first + stream.read()), out)
+        lines = pieces_of(stream)
+        first = next((line for line in lines if not line.isspace()), b"")
+        if is_cut(first) or first.rstrip().endswith((b"{", b"[")):  # One object, not a log.
+            yield from _unfolded(decode(_RECORD, document_in(stream, first)), out)
             return
-        for line in chain([first], stream):
+        for line in chain([first], lines):
+            if is_cut(line):
+                skip_line(stream)
+                out.skipped[TOO_LONG] += 1
+                continue
             try:
                 yield from _unfolded(decode(_RECORD, line), out)
             except Damaged:

@@ -13,7 +13,7 @@ from saidonce.agents.assembler import Assembler, reading_of
 from saidonce.agents.formats import SUB_AGENTS, UNREADABLE, Format, Reading, Request, whole_file
 from saidonce.agents.opencode import database, folders
 from saidonce.agents.opencode.messages import Info, Stored, report
-from saidonce.agents.records import ABSENT, Damaged, decode, head_of, open_bytes
+from saidonce.agents.records import ABSENT, Damaged, decode, document_in, head_of, open_bytes
 from saidonce.agents.search import Search
 
 
@@ -65,7 +65,7 @@ def _read(request: Request) -> Reading:
     out = Assembler(request)
     if not part:
         with open_bytes(path) as stream:
-            export = decode(_EXPORT, stream.read())
+            export = decode(_EXPORT, document_in(stream))
         _assemble(export.info, ((m.info, m.parts) for m in export.messages), out)
     elif head_of(path, len(_SQLITE)) == _SQLITE:
         with database.connected(path) as connection:

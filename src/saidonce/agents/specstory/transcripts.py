@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from saidonce.agents.assembler import Assembler, reading_of
 from saidonce.agents.formats import Format, Reading, Request
-from saidonce.agents.records import head_of, text_lines
+from saidonce.agents.records import Allowance, head_of, text_lines
 from saidonce.agents.search import Search
 from saidonce.agents.specstory.replies import report_reply
 from saidonce.agents.typed import Typed, is_built_in, typed_in
@@ -56,7 +56,7 @@ def _read(request: Request) -> Reading:
     path, out = Path(request.transcript.path), Assembler(request)
     directory = str(path.parents[2]) if path.parent.parent.name == ".specstory" else ""
     root, template_follows = "", False
-    for number, section in enumerate(_sections(str(path))):
+    for number, section in enumerate(_sections(text_lines(str(path), out.skipped))):
         text = _RULE_AT_END.sub("", "\n" + "\n".join(section.lines).strip()).strip()
         time = _time_in(section.note)
         if not section.role:
@@ -78,14 +78,14 @@ def _read(request: Request) -> Reading:
     return reading_of([out])
 
 
-def _sections(path: str) -> Iterator[_Section]:
-    section = _Section("", "", [])
-    for line in text_lines(path):
+def _sections(lines: Iterator[str]) -> Iterator[_Section]:
+    section, allowance = _Section("", "", []), Allowance()
+    for line in lines:
         if line.startswith("_**") and (marker := _MARKER.fullmatch(line)):
             yield section
-            section = _Section(marker[1], marker[2], [])
+            section, allowance = _Section(marker[1], marker[2], []), Allowance()
         else:
-            section.lines.append(line)
+            section.lines.append(allowance.hold(line))
     yield section
 
 
