@@ -87,7 +87,7 @@ def show_diff(diff: str) -> None:
 def short_path(path: str | Path) -> str:
     """From here if it is inside, else from the home folder."""
     for base, prefix in ((Path.cwd(), ""), (Path.home(), "~")):
-        if Path(path).is_relative_to(base):
+        if base in Path(path).parents:
             return str(prefix / Path(path).relative_to(base))
     return str(path)
 

@@ -1,4 +1,4 @@
-"""When a wording that has since been rewritten first appeared in a file."""
+"""When a wording came into a file, or left it."""
 
 import re
 from datetime import UTC, datetime
@@ -9,14 +9,14 @@ from saidonce.documents.repository import GitFailed, Place
 _MOST_WORDS = 40
 
 
-def first_committed(path: Path, wording: str) -> datetime | None:
-    """However its lines were wrapped. None if git never had it."""
+def times_committed(path: Path, wording: str) -> list[datetime]:
+    """Of the commits that added or removed it. One that moved or rewrapped it does not count."""
     words = [re.sub(r"[.^$*+?()\[\]{}|\\]", r"\\\g<0>", word) for word in wording.split()]
-    pattern = "[[:space:]>]+".join(words[:_MOST_WORDS])
+    pattern = "[[:space:]>]+".join(words[:_MOST_WORDS]).replace("\0", ".")
     options = ("--follow", "--no-show-signature", "--format=%at", "--pickaxe-regex", f"-S{pattern}")
     try:
         place = Place.of(path)
         times = place.ask("log", *options, "--", place.pathspec).split()
     except GitFailed:
-        return None
-    return datetime.fromtimestamp(min(map(int, times)), UTC) if times else None
+        return []
+    return [datetime.fromtimestamp(int(seconds), UTC) for seconds in times]

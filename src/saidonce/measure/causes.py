@@ -2,13 +2,17 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Literal
 
 from msgspec import Struct
 
 from saidonce.core.similarity import opposes
+from saidonce.measure.verdicts import RECURRING_AT
 
 CauseKind = Literal["not loaded", "cut off", "contradicted", "ignored"]
+
+STRENGTHEN_OR_GUARD = "Strengthen it (saidonce reflect), or enforce it (saidonce guard add)."
 
 
 class Written(Struct, frozen=True, kw_only=True):
@@ -49,25 +53,43 @@ class Cause(Struct, frozen=True, kw_only=True):
     remedy: str
 
 
+class Breach(Struct, frozen=True):
+    """A session in which the rule's correction came."""
+
+    reader: Reader
+    #: When its agent began to load the rule, if that was after the session began.
+    loaded_later: datetime | None = None
+
+
 def likely_cause(
     copies: Sequence[Written],
-    readers: Sequence[Reader],
+    breaches: Sequence[Breach],
     rules: Sequence[Written],
     *,
     strengthened: bool,
     guarded: bool,
 ) -> Cause:
-    """`readers` has the agent of each corrected session. `copies` are the rule and its twins."""
-    causes: dict[str, Cause] = {}
-    for reader in readers:
-        if reader.title not in causes:
-            causes[reader.title] = (
-                _unseen(copies, reader)
-                or _contradicted(copies[0], reader, rules)
-                or _ignored(reader, strengthened=strengthened, guarded=guarded)
-            )
-    [(kind, _)] = Counter(causes[reader.title].kind for reader in readers).most_common(1)
-    return next(cause for cause in causes.values() if cause.kind == kind)
+    """The commonest among `breaches`, the latest first. `copies` are the rule and its twins."""
+    readers = {breach.reader.title: breach.reader for breach in breaches}
+    today = {
+        title: _unseen(copies, reader)
+        or _contradicted(copies[0], reader, rules)
+        or _ignored(reader, strengthened=strengthened, guarded=guarded)
+        for title, reader in readers.items()
+    }
+    causes = [today[breach.reader.title] for breach in breaches if not breach.loaded_later]
+    if len(causes) < RECURRING_AT:  # Too few are left once those with a mended cause are excused.
+        causes = [_mended(b.reader, b.loaded_later) for b in breaches if b.loaded_later]
+    [(kind, _)] = Counter(cause.kind for cause in causes).most_common(1)
+    return next(cause for cause in causes if cause.kind == kind)
+
+
+def _mended(reader: Reader, since: datetime) -> Cause:
+    return Cause(
+        kind="not loaded",
+        explanation=f"{reader.title} has loaded it only since {since.astimezone():%Y-%m-%d}.",
+        remedy="Nothing for now: later sessions will show whether that was enough.",
+    )
 
 
 def _unseen(copies: Sequence[Written], reader: Reader) -> Cause | None:
@@ -107,6 +129,6 @@ def _ignored(reader: Reader, *, strengthened: bool, guarded: bool) -> Cause:
     elif strengthened:
         remedy = "Firmer words did not help. Enforce it with a guard: saidonce guard add."
     else:
-        remedy = "Strengthen it (saidonce reflect), or enforce it (saidonce guard add)."
+        remedy = STRENGTHEN_OR_GUARD
     loads = "loads it and" if reader.files is not None else "may or may not load it, and"
     return Cause(kind="ignored", explanation=f"{reader.title} {loads} breaks it.", remedy=remedy)

@@ -2,10 +2,11 @@
 
 from datetime import date, datetime
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from saidonce.core.lessons import Evidence
 from saidonce.core.proposals import Usage
+from saidonce.core.text import count_of
 from saidonce.measure.rates import Rate
 from saidonce.measure.records import RuleRecord
 from saidonce.measure.trend import Trend
@@ -16,7 +17,7 @@ class Day(Rate, frozen=True, kw_only=True):
     #: How many of today's rules were written or strengthened on it.
     rules_landed: int = 0
     #: Its latest corrections, where they were asked for.
-    quotes: list[Evidence] = []
+    quotes: list[Evidence] = field(default_factory=list)
 
 
 class Group(Rate, frozen=True, kw_only=True):
@@ -38,6 +39,12 @@ class FileSizes(Struct, frozen=True, kw_only=True):
     #: What it costs in every request.
     tokens: int
 
+    def __str__(self) -> str:
+        first, last = self.sizes[0], self.sizes[-1]
+        since = f"{last.bytes - first.bytes:+,} bytes since {first.time.astimezone():%Y-%m-%d}"
+        now = f"{count_of(last.bytes, 'byte')}, about {count_of(self.tokens, 'token')} a request"
+        return f"{now}; {since}." if len(self.sizes) > 1 else f"{now}."
+
 
 class Stats(Rate, frozen=True, kw_only=True):
     days: list[Day]
@@ -50,3 +57,12 @@ class Stats(Rate, frozen=True, kw_only=True):
     cost: Usage
     skipped: dict[str, int]
     warnings: list[str]
+
+    @property
+    def summary(self) -> str:
+        rates = f"{self.per_session:.2f} per session, {self.per_100_turns:.1f} per 100 turns"
+        return f"{self.counts}: {rates}."
+
+    @property
+    def spending(self) -> str:
+        return f"{self.cost}." if self.cost.calls else "nothing; saidonce has called no model."

@@ -1,11 +1,13 @@
 """A rule's past in the record of reflections: when it was added, and what it was before."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from saidonce.core.proposals import Proposal
+from saidonce.core.similarity import same_rule
 from saidonce.core.text import normalised
 
 
@@ -18,8 +20,24 @@ class Lineage(Struct, kw_only=True):
     by_hand: dict[str, datetime] = {}
 
 
-def lineages_of(applied: Iterable[tuple[datetime, Proposal]]) -> dict[str, Lineage]:
-    """By each one's latest wording, normalised. `applied` is oldest first."""
+def lineages_of(
+    rules: Sequence[str], applied: Iterable[tuple[datetime, Proposal]]
+) -> list[Lineage]:
+    """One for each rule, which keeps its past if reworded by hand. `applied` is oldest first."""
+    recorded, keys = _recorded(applied), list(map(normalised, rules))
+    present = set(keys)
+    lost = [lineage for key, lineage in recorded.items() if key not in present]
+    found = []
+    for rule, key in zip(rules, keys, strict=True):
+        reworded = (each for each in lost if same_rule(each.wordings[0], rule))
+        past = recorded.get(key) or next(reworded, None) or Lineage(wordings=[])
+        earlier = [text for text in past.wordings if normalised(text) != key]
+        found.append(replace(past, wordings=[rule, *earlier]))
+    return found
+
+
+def _recorded(applied: Iterable[tuple[datetime, Proposal]]) -> dict[str, Lineage]:
+    """By each one's latest wording, normalised."""
     lineages: dict[str, Lineage] = {}
     for time, proposal in applied:
         if proposal.guard:

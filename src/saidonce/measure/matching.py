@@ -25,7 +25,8 @@ _INSISTS = re.compile(
 )
 _PRESCRIBES = re.compile(
     r"\b(?:never|always|must|should|only|avoid|prefer|please|instead|rather than|do not|don'?t"
-    r"|we use|(?:need|have) to|no need|banned|forbidden)\b|[,;:] (?:not?|use) |^(?:no|only) |\bnot to\b",
+    r"|we use|(?:need|have) to|no need|banned|forbidden)\b"
+    r"|[,;:] (?:not?|use) |^(?:no|only) |\bnot to\b",
     re.I,
 )
 _CONDITION = re.compile(r"^(?:before|after|when|whenever|if|for|in)\b[^,]{1,80}, ", re.I)

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from msgspec import Struct
 
+from saidonce.core.text import count_of
 from saidonce.core.transcripts import FRICTION, Turn
 
 Key = TypeVar("Key")
@@ -29,6 +30,11 @@ class Rate(Struct, frozen=True, kw_only=True):
     corrections: int
     per_session: float
     per_100_turns: float
+
+    @property
+    def counts(self) -> str:
+        read = f"{count_of(self.turns, 'turn')} of {count_of(self.sessions, 'session')}"
+        return f"{count_of(self.corrections, 'correction')} in {read}"
 
 
 def day_of(turn: Turn) -> date:

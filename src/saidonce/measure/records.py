@@ -1,25 +1,34 @@
 """Each rule's record: its correction before and after it was written, and what that shows."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
-from typing import Literal
+from typing import Literal, Protocol
 
 from msgspec import Struct
 
 from saidonce.core.lessons import Evidence
-from saidonce.core.similarity import already_said, same_rule
-from saidonce.core.text import normalised
+from saidonce.core.similarity import already_said
+from saidonce.core.text import count_of
 from saidonce.core.transcripts import Turn
-from saidonce.measure.causes import Cause, Reader, Written, likely_cause
+from saidonce.measure.causes import Breach, Cause, Reader, Written, likely_cause
 from saidonce.measure.lineage import Lineage
-from saidonce.measure.matching import Matcher
+from saidonce.measure.sightings import Hints, Sighting, sightings_of
 from saidonce.measure.verdicts import Side, Timeline, Verdict, judge
 
 #: `file time` is only the latest that the rule can have been written.
 DatedBy = Literal["record", "git", "file time"]
-Dater = Callable[[Written, Lineage], tuple[datetime, DatedBy]]
 
 _MOST_QUOTES = 10
+
+
+class Calendar(Protocol):
+    def written(
+        self, rule: Written, lineage: Lineage, *, closely: bool
+    ) -> tuple[datetime, DatedBy]:
+        """`closely` looks past a later move or rewrapping, which takes longer."""
+
+    def loaded(self, rule: Written, agent: str) -> datetime:
+        """Since when the agent has had this copy of a rule."""
 
 
 class RuleRecord(Struct, kw_only=True):
@@ -43,40 +52,38 @@ class RuleRecord(Struct, kw_only=True):
     quotes_before: list[Evidence] = []
     quotes_after: list[Evidence] = []
 
+    @property
+    def corrections(self) -> int:
+        return self.before.corrections + self.after.corrections
+
+    @property
+    def origin(self) -> str:
+        verb = "written by" if self.dated_by == "file time" else "written"
+        edits = f"{count_of(self.adds, 'add')}, {count_of(self.strengthens, 'strengthening')}"
+        return f"{verb} {self.written.astimezone():%Y-%m-%d}; {edits}"
+
 
 class Rulebook(Struct, kw_only=True):
     """A project's rules, and all that is known of them apart from its sessions."""
 
     rules: list[Written]
+    #: One for each rule.
+    lineages: list[Lineage]
     readers: Mapping[str, Reader]
-    lineages: Mapping[str, Lineage]
     #: The reason of each guard in force.
     guarded: Sequence[str]
-    date: Dater
-
-
-class _Repeated(Struct, frozen=True):
-    #: Of its session in the timeline.
-    place: int
-    agent: str
-    evidence: Evidence
+    calendar: Calendar
+    hints: Hints
 
 
 def records_of(book: Rulebook, turns: Sequence[Turn], *, least: int = 0) -> list[RuleRecord]:
     """Of the rules whose correction came in at `least` so many sessions; the most urgent first."""
     timeline = Timeline(turns)
-    lineages = _lineages(book)
-    matcher = Matcher((n, text) for n, each in enumerate(lineages) for text in each.wordings)
-    repeats: list[list[_Repeated]] = [[] for _ in book.rules]
-    for place, session in enumerate(timeline.sessions):
-        for turn in session:
-            for number, quote in matcher.rules_in(turn).items():
-                evidence = Evidence(quote=quote, session=turn.session, time=turn.time, turn=turn.id)
-                repeats[number].append(_Repeated(place, turn.agent, evidence))
+    sightings = sightings_of([each.wordings for each in book.lineages], timeline, book.hints)
     records = [
-        _record(book, timeline, rule, lineage, repeated)
-        for rule, lineage, repeated in zip(book.rules, lineages, repeats, strict=True)
-        if len({each.place for each in repeated}) >= least
+        _record(book, timeline, rule, lineage, seen)
+        for rule, lineage, seen in zip(book.rules, book.lineages, sightings, strict=True)
+        if len({each.place for each in seen}) >= least
     ]
     return sorted(records, key=urgency)
 
@@ -86,37 +93,18 @@ def urgency(record: RuleRecord) -> tuple[int, int, int]:
     return rank, -record.after.corrections, -record.before.corrections
 
 
-def _lineages(book: Rulebook) -> list[Lineage]:
-    """One for each rule. A rule that the user has since reworded by hand keeps its past."""
-    keys = [normalised(rule.text) for rule in book.rules]
-    lost = [book.lineages[key] for key in book.lineages.keys() - set(keys)]
-    found = []
-    for rule, key in zip(book.rules, keys, strict=True):
-        reworded = (each for each in lost if same_rule(each.wordings[0], rule.text))
-        past = book.lineages.get(key) or next(reworded, None) or Lineage(wordings=[])
-        earlier = [text for text in past.wordings if normalised(text) != key]
-        found.append(
-            Lineage(
-                wordings=[rule.text, *earlier],
-                adds=past.adds,
-                strengthens=past.strengthens,
-                by_hand=past.by_hand,
-            )
-        )
-    return found
-
-
 def _record(
-    book: Rulebook, timeline: Timeline, rule: Written, lineage: Lineage, repeated: list[_Repeated]
+    book: Rulebook, timeline: Timeline, rule: Written, lineage: Lineage, seen: list[Sighting]
 ) -> RuleRecord:
-    written, dated_by = book.date(rule, lineage)
+    written, dated_by = book.calendar.written(rule, lineage, closely=bool(seen))
     strengthened = max(lineage.strengthens, default=None)
     changed = strengthened or written
-    split, places = timeline.first_since(written), [each.place for each in repeated]
-    verdict, why = judge(timeline, places, changed)
+    split, places = timeline.first_since(written), [each.place for each in seen]
+    matched = [each.place for each in seen if each.matched]
+    verdict, why = judge(timeline, places, matched, changed)
     if strengthened and places:
         why = f"Strengthened on {strengthened.astimezone():%Y-%m-%d}. {why}"
-    recent = [each for each in repeated if each.place >= timeline.first_since(changed)]
+    recent = [each for each in seen if each.place >= timeline.first_since(changed)]
     return RuleRecord(
         text=rule.text,
         file=rule.file,
@@ -132,18 +120,30 @@ def _record(
         after=timeline.side(places, split),
         verdict=verdict,
         why=why,
-        cause=_cause(book, rule, lineage, recent) if verdict == "recurring" else None,
-        quotes_before=[each.evidence for each in repeated if each.place < split][-_MOST_QUOTES:],
-        quotes_after=[each.evidence for each in repeated if each.place >= split][-_MOST_QUOTES:],
+        cause=_cause(book, timeline, rule, lineage, recent) if verdict == "recurring" else None,
+        quotes_before=_quotes(each for each in seen if each.place < split),
+        quotes_after=_quotes(each for each in seen if each.place >= split),
     )
 
 
-def _cause(book: Rulebook, rule: Written, lineage: Lineage, recent: list[_Repeated]) -> Cause:
+def _quotes(seen: Iterable[Sighting]) -> list[Evidence]:
+    return [each.evidence for each in seen if each.evidence.quote][-_MOST_QUOTES:]
+
+
+def _cause(
+    book: Rulebook, timeline: Timeline, rule: Written, lineage: Lineage, recent: list[Sighting]
+) -> Cause:
     twins = [other for other in book.rules if already_said(rule.text, [other.text])]
-    agents = {each.place: each.agent for each in reversed(recent)}.values()
+    copies = list(dict.fromkeys([rule, *twins]))
+    breaches = []
+    for place, agent in {each.place: each.agent for each in reversed(recent)}.items():
+        reader = book.readers[agent]
+        loaded = [book.calendar.loaded(copy, agent) for copy in copies if reader.sees(copy)]
+        late = loaded and timeline.first_since(min(loaded)) > place
+        breaches.append(Breach(reader, loaded_later=min(loaded) if late else None))
     return likely_cause(
-        [rule, *twins],
-        [book.readers[agent] for agent in agents],
+        copies,
+        breaches,
         book.rules,
         strengthened=bool(lineage.strengthens),
         guarded=any(already_said(reason, lineage.wordings) for reason in book.guarded),

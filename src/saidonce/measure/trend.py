@@ -7,7 +7,8 @@ once. The interval allows for all three, so it is wider than one that counted tu
 from collections.abc import Iterable
 from datetime import date
 from itertools import pairwise
-from math import sqrt
+from math import expm1, sqrt
+from statistics import NormalDist
 from typing import Literal
 
 from msgspec import Struct
@@ -16,8 +17,7 @@ from saidonce.measure.rates import Rate, Sitting, by_day, by_session, rate_of
 
 #: Each half needs this many days, and this many sessions.
 LEAST_IN_A_HALF = 3
-#: Student's t for a two-sided 99% interval, by degrees of freedom.
-_CRITICAL = {2: 9.92, 3: 5.84, 4: 4.6, 5: 4.03, 6: 3.71, 8: 3.36, 10: 3.17, 15: 2.95, 30: 2.75}
+_RISK = 0.01
 _MOST_CARRY_OVER = 0.7
 
 
@@ -27,7 +27,7 @@ class Trend(Struct, frozen=True, kw_only=True):
     split: date | None = None
     earlier: Rate | None = None
     later: Rate | None = None
-    #: In corrections per 100 turns: the later rate less the earlier, and its 99% interval.
+    #: In corrections per 100 turns: the later rate less the earlier, and its interval.
     change: float | None = None
     low: float | None = None
     high: float | None = None
@@ -55,7 +55,8 @@ class _Half(Struct, frozen=True):
         return self.rate.corrections / self.rate.turns
 
 
-def trend_of(sittings: list[Sitting]) -> Trend:
+def trend_of(sittings: list[Sitting], *, among: int = 1) -> Trend:
+    """`among` trends that are shown together share the 1% risk of a false claim."""
     days = list(by_day(sittings))
     if len(days) < 2 * LEAST_IN_A_HALF:
         return Trend(direction="too little data")
@@ -64,7 +65,8 @@ def trend_of(sittings: list[Sitting]) -> Trend:
     later = _half([sitting for sitting in sittings if sitting.day >= split])
     if min(earlier.rate.sessions, later.rate.sessions) < LEAST_IN_A_HALF:
         return Trend(direction="too little data")
-    change, margin = 100 * (later.share - earlier.share), 100 * _margin(earlier, later)
+    change = 100 * (later.share - earlier.share)
+    margin = 100 * _margin(earlier, later, risk=_RISK / among)
     low, high = round(max(change - margin, -100), 1), round(min(change + margin, 100), 1)
     return Trend(
         direction="improving" if high < 0 else "worsening" if low > 0 else "no clear change",
@@ -86,7 +88,7 @@ def _totals(clusters: Iterable[list[Sitting]]) -> list[tuple[int, int]]:
     return [(sum(s.corrections for s in each), sum(s.turns for s in each)) for each in clusters]
 
 
-def _margin(*halves: _Half) -> float:
+def _margin(*halves: _Half, risk: float) -> float:
     carry_over = _carry_over(halves)
     variances = [
         max(
@@ -101,8 +103,14 @@ def _margin(*halves: _Half) -> float:
     freedom = sum(variances) ** 2 / sum(
         variance**2 / max(count - 1, 1) for variance, count in zip(variances, clusters, strict=True)
     )
-    critical = min(t for degrees, t in _CRITICAL.items() if degrees <= max(round(freedom), 2))
-    return critical * sqrt(sum(variances))
+    return critical_t(max(freedom, 2), risk) * sqrt(sum(variances))
+
+
+def critical_t(freedom: float, risk: float) -> float:
+    """Student's t for a two-sided interval, by Gleason's approximation."""
+    z = NormalDist().inv_cdf(risk / 2)
+    shape = (freedom - 1.5 - 0.1 / freedom + 0.5825 / freedom**2) / (freedom - 1) ** 2
+    return sqrt(freedom * expm1(z * z * shape))
 
 
 def _jackknife(clusters: list[tuple[int, int]], share: float) -> float:

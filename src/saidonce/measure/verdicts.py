@@ -37,12 +37,10 @@ class Timeline:
     """Sessions by when they began, which is when the agent read its rules."""
 
     def __init__(self, turns: Iterable[Turn]) -> None:
-        """A session with expired turns is left out: what was said in it cannot be matched."""
         sessions: dict[tuple[str, str], list[Turn]] = {}
         for turn in turns:
             sessions.setdefault((turn.agent, turn.session), []).append(turn)
-        whole = [each for each in sessions.values() if all(turn.text for turn in each)]
-        self.sessions = sorted(whole, key=_start)
+        self.sessions = sorted(sessions.values(), key=_start)
         self._starts = list(map(_start, self.sessions))
         self._turns_before = [0, *accumulate(map(len, self.sessions))]
 
@@ -61,22 +59,30 @@ class Timeline:
         )
 
 
-def judge(timeline: Timeline, corrected: Sequence[int], changed: datetime) -> tuple[Verdict, str]:
-    """The verdict on a rule as it has read since `changed`, and the counts that it rests on."""
+def judge(
+    timeline: Timeline, corrected: Sequence[int], matched: Sequence[int], changed: datetime
+) -> tuple[Verdict, str]:
+    """The verdict on a rule as it has read since `changed`, and the counts that it rests on.
+
+    Only what code `matched` can show that corrections stopped. A model recognises more of them,
+    so to count its finds on one side alone would make any rule look cured.
+    """
     split = timeline.first_since(changed)
     before, since = timeline.side(corrected, 0, split), timeline.side(corrected, split)
+    fell = _chance(timeline.side(matched, 0, split), since) < _CHANCE
     if since.corrected_sessions >= RECURRING_AT:
         last = max(corrected) + 1
         active, quiet = timeline.side(corrected, split, last), timeline.side(corrected, last)
-        if _chance(active, quiet) < _CHANCE_OF_A_LULL:
+        if _chance(timeline.side(matched, split, last), quiet) < _CHANCE_OF_A_LULL:
             return "resolved", f"It came back in {active}, then in none of {quiet.sessions:,}."
-        return "recurring", f"Its correction came back in {since}."
+        rarer = f", which is less often than before ({before})" if fell else ""
+        return "recurring", f"Its correction came back in {since}{rarer}."
     counts = f"Its correction came in {before} before, and in {since} since"
-    if _chance(before, since) < _CHANCE:
+    if fell:
         return "resolved", f"{counts}."
     if not corrected:
         return "too little data", "No correction matches it. It may be working, or never needed."
-    return "too little data", f"{counts}, which may be chance."
+    return "too little data", f"{counts}: too few to tell."
 
 
 def _chance(before: Side, after: Side) -> float:

@@ -20,6 +20,7 @@ from saidonce.workflows.asking import Answer, ask, take_reply
 from saidonce.workflows.evidence import context_for
 from saidonce.workflows.models import open_model
 from saidonce.workflows.offline import guards_for
+from saidonce.workflows.recurring import Records
 from saidonce.workflows.reflect import Reflection
 from saidonce.workflows.targets import Document
 from saidonce.workflows.workspace import Workspace
@@ -38,24 +39,31 @@ def reflect_by_model(reflection: Reflection) -> Findings:
     turns = _unread(reflection)
     if not turns:
         return _nothing_unread(reflection, model.name)
-    answer = ask(workspace, model, _subject(reflection, with_context=True), turns)
+    records = _records(reflection)
+    answer = ask(workspace, model, _subject(reflection, records, with_context=True), turns)
     reflection.gathered.skipped[_SHORTENED] = answer.shortened
     # A run with a focus looks for one thing, so its turns may still teach others.
     read = [] if request.focus else [turn.id for turn in answer.read]
-    return _keep(reflection, model.name, answer, read)
+    return _keep(reflection, model.name, answer, read, records)
+
+
+def planned_briefs(reflection: Reflection) -> list[Brief]:
+    """All that a model has yet to read, whatever the caps."""
+    if not (turns := _unread(reflection)):
+        return []
+    subject = _subject(reflection, _records(reflection), with_context=True)
+    return write_briefs(subject, turns, reflection.workspace.settings.limits.brief_tokens)
 
 
 def briefs_for(reflection: Reflection) -> list[Brief]:
     """What a model would be sent, within the cap of a run; empty if nothing is unread."""
-    workspace = reflection.workspace
-    limits, turns = workspace.settings.limits, _unread(reflection)
-    subject = _subject(reflection, with_context=True)
-    briefs = write_briefs(subject, turns, limits.brief_tokens) if turns else []
+    workspace, briefs = reflection.workspace, planned_briefs(reflection)
+    limits, unread = workspace.settings.limits, sum(len(brief.turns) for brief in briefs)
     while len(briefs) > 1 and sum(estimate_tokens(b.text) for b in briefs) > limits.run_tokens:
         del briefs[0]
     reflection.gathered.skipped[_SHORTENED] = sum(brief.shortened for brief in briefs)
     briefed = [turn.id for brief in briefs for turn in brief.turns]
-    if left := len(turns) - len(briefed):
+    if left := unread - len(briefed):
         reflection.gathered.warnings.append(
             f"{count_of(left, 'older turn')} did not fit in limits.run_tokens; the next brief "
             "after your reply has them."
@@ -69,11 +77,12 @@ def briefs_for(reflection: Reflection) -> list[Brief]:
 def reflect_on_reply(reflection: Reflection, reply: str) -> Findings:
     """Only the turns that were briefed count as read: more may have been typed since."""
     answer, turns = Answer(), _evidence(reflection)
-    take_reply(reply, _subject(reflection, with_context=False), turns, answer)
+    records = _records(reflection)
+    take_reply(reply, _subject(reflection, records, with_context=False), turns, answer)
     with reflection.workspace.store.reading() as connection:
         briefed = memos.recall(connection, _BRIEFED, str(reflection.document.path), list[str])
     read = {turn.id for turn in turns}.intersection(briefed or ())
-    return _keep(reflection, LIVE, answer, list(read))
+    return _keep(reflection, LIVE, answer, list(read), records)
 
 
 def subject_of(workspace: Workspace, document: Document) -> Subject:
@@ -92,7 +101,11 @@ def subject_of(workspace: Workspace, document: Document) -> Subject:
     )
 
 
-def _subject(reflection: Reflection, *, with_context: bool) -> Subject:
+def _records(reflection: Reflection) -> Records:
+    return Records.of(reflection.workspace, reflection.document, reflection.gathered)
+
+
+def _subject(reflection: Reflection, records: Records, *, with_context: bool) -> Subject:
     workspace, document = reflection.workspace, reflection.document
     context = context_for(workspace, document.target, reflection.gathered) if with_context else []
     return replace(
@@ -100,7 +113,7 @@ def _subject(reflection: Reflection, *, with_context: bool) -> Subject:
         prompt=redact(_custom_prompt(workspace, document.target.prompt)),
         focus=redact(reflection.request.focus),
         context=context,
-        notes=_decisions(workspace) if document.layout == "self-model" else [],
+        notes=_decisions(workspace) if document.layout == "self-model" else records.notes(),
     )
 
 
@@ -158,12 +171,16 @@ def _nothing_unread(reflection: Reflection, model: str) -> Findings:
     return findings if automatic else record.keep(workspace, findings)
 
 
-def _keep(reflection: Reflection, model: str, answer: Answer, read: Sequence[str]) -> Findings:
+def _keep(
+    reflection: Reflection, model: str, answer: Answer, read: Sequence[str], records: Records
+) -> Findings:
     workspace, document, gathered = reflection.workspace, reflection.document, reflection.gathered
     proposals = [proposal for proposal in answer.proposals if not proposal.guard]
     suggested = [proposal for proposal in answer.proposals if proposal.guard]
     guards, unsafe = guards_for(workspace, document, gathered, suggested)
-    findings = reflection.conclude(proposals + guards, answer.dropped + unsafe)
+    proposals = records.without_shouting(proposals, answer.dropped) + guards
+    gathered.warnings += records.warnings(proposals)
+    findings = reflection.conclude(proposals, answer.dropped + unsafe)
     findings.model, findings.usage = model, answer.usage
     findings.warnings += answer.warnings
     return record.keep(workspace, findings, read=read, shown=not reflection.request.automatic)

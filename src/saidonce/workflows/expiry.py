@@ -16,7 +16,9 @@ def expire_old_turns(workspace: Workspace) -> None:
     if not sessions:
         return
     from saidonce.workflows.lessons import cited_turns
+    from saidonce.workflows.rule_records import remember_matches
 
+    remember_matches(workspace, sessions)
     cited = cited_turns(workspace)
     with workspace.store.writing() as connection:
         standing = reflections.decided(connection, ["waiting", "applied"])

@@ -1,4 +1,4 @@
-"""Proposals with no model: stated rules and repeats, then guards, less what was turned down."""
+"""Proposals with no model: firmer rules, new ones, then guards, less what was turned down."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -16,6 +16,7 @@ from saidonce.store import reflections
 from saidonce.workflows import record
 from saidonce.workflows.evidence import Gathered
 from saidonce.workflows.guards import guard_proposals
+from saidonce.workflows.recurring import Records
 from saidonce.workflows.screening import same_edit
 from saidonce.workflows.targets import Document
 from saidonce.workflows.workspace import Workspace
@@ -40,7 +41,8 @@ def offline_proposals(
         limit=len(turns) if focus else MOST_PROPOSALS + len(seen) + 1,
     )
     guards, dropped = guards_for(workspace, document, gathered)
-    found = found + guards
+    records = Records.of(workspace, document, gathered)
+    found = [*records.strengthenings(guards), *found, *guards]
     fresh = [proposal for proposal in found if not has_no_new_evidence(proposal, seen)]
     dropped["answered before, with no new evidence"] = len(found) - len(fresh)
     wanted = [proposal for proposal in fresh if not focus or _is_about(proposal, focus)]
@@ -49,7 +51,9 @@ def offline_proposals(
     # A broken rule's guard comes after the new rules, but is not crowded out by them.
     guarding = [proposal for proposal in laid_out if proposal.guard][:_MOST_GUARDS]
     ruling = [proposal for proposal in laid_out if not proposal.guard]
-    return ruling[: MOST_PROPOSALS - len(guarding)] + guarding, +dropped
+    best = ruling[: MOST_PROPOSALS - len(guarding)] + guarding
+    gathered.warnings += records.warnings(best)
+    return best, +dropped
 
 
 def guards_for(

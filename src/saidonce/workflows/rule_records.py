@@ -1,30 +1,34 @@
 """Gathering a project's rules, their dates and who loads them, to hold them against its turns."""
 
 import os
-from collections.abc import Sequence
-from datetime import UTC, datetime
-from functools import cache
+from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from pathlib import Path
 
 from saidonce.agents import AGENTS
 from saidonce.agents.loading import rules_files
-from saidonce.core.errors import EditRefused
+from saidonce.core.lessons import Evidence
 from saidonce.core.project import Project
+from saidonce.core.proposals import Proposal
 from saidonce.core.rules import MARKDOWN_SUFFIXES, Rule
+from saidonce.core.text import digest, normalised
 from saidonce.core.transcripts import Turn
-from saidonce.documents.dating import first_committed
-from saidonce.documents.git import line_dates
 from saidonce.documents.layouts import everything_said
 from saidonce.documents.lines import unwrap
 from saidonce.documents.storage import glance_at
 from saidonce.measure.causes import Reader, Written
-from saidonce.measure.lineage import Lineage, lineages_of
-from saidonce.measure.records import DatedBy, Dater, Rulebook, RuleRecord, records_of
+from saidonce.measure.lineage import lineages_of
+from saidonce.measure.matching import Matcher
+from saidonce.measure.records import Rulebook, RuleRecord, records_of
+from saidonce.measure.sightings import Hints
 from saidonce.signals.redaction import redact
-from saidonce.store import reflections
+from saidonce.store import memos, reflections
+from saidonce.store import sessions as stored
 from saidonce.workflows.destinations import loaded_files
+from saidonce.workflows.rule_dates import Dates
 from saidonce.workflows.workspace import Workspace
+
+_MATCHED = "expired turns that matched a rule"
 
 
 def rule_records(
@@ -40,7 +44,31 @@ def rule_records(
     Only a rule that is reported is dated, so asking for at `least` so many corrected sessions
     spares most calls to git.
     """
-    in_use = {turn.agent for turn in turns}
+    book = _rulebook(workspace, project, {turn.agent for turn in turns}, target)
+    return records_of(book, turns, least=least) if book else []
+
+
+def remember_matches(workspace: Workspace, session_keys: Iterable[str]) -> None:
+    """Before these sessions' text expires, note which turns matched which rule, by id alone."""
+    keys = set(session_keys)
+    with workspace.store.reading() as connection:
+        sessions = [session for session in stored.listed(connection) if session.key in keys]
+    for folder in filter(is_at_hand, {session.project for session in sessions}):
+        own = [session for session in sessions if session.project == folder]
+        if book := _rulebook(workspace, Project.at(folder), {s.agent for s in own}, ""):
+            with workspace.store.reading() as connection:
+                turns = stored.turns_of(connection, own)
+            _remember(workspace, book, turns)
+
+
+def is_at_hand(project: str) -> bool:
+    """A session's project may be gone, or lie on another machine."""
+    return os.path.isabs(project) and os.path.isdir(project)
+
+
+def _rulebook(
+    workspace: Workspace, project: Project, in_use: set[str], target: str
+) -> Rulebook | None:
     readers = {agent: reader_for(project, agent) for agent in sorted({*AGENTS, *in_use})}
     files = {
         file: None
@@ -53,21 +81,27 @@ def rule_records(
         files[os.path.realpath(target)] = None
     rules = [rule for file in files for rule in _rules_in(Path(file), project)]
     if not rules:
-        return []
+        return None
     with workspace.store.reading() as connection:
-        applied = [
-            (entry.time, entry.proposal)
-            for entry in reflections.decided(connection, ["applied"])
+        entries = [
+            entry
+            for entry in reflections.decided(connection, ["applied", "waiting", "passed"])
             if entry.project == project.key or os.path.realpath(entry.target) in files
         ]
-    book = Rulebook(
+    applied = [
+        (entry.time, entry.proposal) for entry in entries if entry.proposal.status == "applied"
+    ]
+    return Rulebook(
         rules=rules,
+        lineages=lineages_of([rule.text for rule in rules], applied),
         readers=readers,
-        lineages=lineages_of(applied),
         guarded=_guarded(project),
-        date=_dater(),
+        calendar=Dates(workspace, project),
+        hints=Hints(
+            matched_earlier=lambda wording: _matched_earlier(workspace, wording),
+            cited=_cited(entry.proposal for entry in entries),
+        ),
     )
-    return records_of(book, turns, least=least)
 
 
 def reader_for(project: Project, agent: str) -> Reader:
@@ -123,24 +157,28 @@ def _guarded(project: Project) -> list[str]:
     return [each.guard.reason for each in list_guards(project).guards if each.in_force]
 
 
-def _dater() -> Dater:
-    @cache
-    def blame(file: str) -> list[datetime | None]:
-        try:
-            return line_dates(Path(file))
-        except EditRefused:  # A file that could not be edited is still read by agents.
-            return []
+def _cited(proposals: Iterable[Proposal]) -> dict[str, list[Evidence]]:
+    """A proposal's quotes are corrections of the rule that it adds, strengthens or guards."""
+    cited: dict[str, list[Evidence]] = {}
+    for proposal in proposals:
+        if proposal.action in ("add", "strengthen", "guard"):
+            for wording in proposal.replaces or [proposal.text]:
+                cited.setdefault(normalised(wording), []).extend(proposal.evidence)
+    return cited
 
-    def date(rule: Written, lineage: Lineage) -> tuple[datetime, DatedBy]:
-        known: list[tuple[datetime, DatedBy]] = [(time, "record") for time in lineage.adds]
-        for wording, rewritten in lineage.by_hand.items():
-            committed = first_committed(Path(rule.file), wording)
-            known += [(rewritten, "record"), (committed or rewritten, "git")]
-        if known:
-            return min(known, key=lambda each: each[0])
-        lines = blame(rule.file)[rule.start : rule.end]
-        if lines and all(lines):
-            return max(filter(None, lines)), "git"
-        return datetime.fromtimestamp(os.path.getmtime(rule.file), UTC), "file time"
 
-    return date
+def _matched_earlier(workspace: Workspace, wording: str) -> list[str]:
+    with workspace.store.reading() as connection:
+        return memos.recall(connection, _MATCHED, digest(normalised(wording)), list[str]) or []
+
+
+def _remember(workspace: Workspace, book: Rulebook, turns: Sequence[Turn]) -> None:
+    matcher = Matcher((n, text) for n, each in enumerate(book.lineages) for text in each.wordings)
+    matches: dict[str, set[str]] = {}
+    for turn in turns:
+        for number in matcher.rules_in(turn):
+            matches.setdefault(book.rules[number].text, set()).add(turn.id)
+    for wording, ids in matches.items():
+        ids.update(_matched_earlier(workspace, wording))
+        with workspace.store.writing() as connection:
+            memos.remember(connection, _MATCHED, digest(normalised(wording)), sorted(ids))

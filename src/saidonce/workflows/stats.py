@@ -1,6 +1,5 @@
 """The statistics of a selection. No model is called, and no file is edited."""
 
-import os
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from datetime import UTC, date, datetime
@@ -20,7 +19,7 @@ from saidonce.measure.rates import Sitting, by_day, day_of, grouped, rate_of, si
 from saidonce.measure.records import RuleRecord, urgency
 from saidonce.measure.trend import trend_of
 from saidonce.store import spending
-from saidonce.workflows.rule_records import rule_records
+from saidonce.workflows.rule_records import is_at_hand, rule_records
 from saidonce.workflows.scan import History, nothing_found, scan
 from saidonce.workflows.targets import find_target
 from saidonce.workflows.workspace import Workspace
@@ -43,18 +42,9 @@ def stats(
         records += _records(workspace, project, turns)
         if with_quotes:
             _add_quotes(quotes, turns)
-    landed = _landings(records)
     return Stats(
         **asdict(rate_of(sittings)),
-        days=[
-            Day(
-                **asdict(rate_of(each)),
-                day=day,
-                rules_landed=landed[day],
-                quotes=list(quotes.get(day, ())),
-            )
-            for day, each in by_day(sittings).items()
-        ],
+        days=_days(sittings, _landings(records), quotes),
         trend=trend_of(sittings),
         projects=_groups(sittings, lambda sitting: sitting.project),
         agents=_groups(sittings, lambda sitting: sitting.agent),
@@ -91,7 +81,7 @@ def _records(workspace: Workspace, project: str, turns: list[Turn]) -> list[Rule
     if project == workspace.project.key:
         target = find_target(workspace).file
         return rule_records(workspace, workspace.project, turns, target=target)
-    if os.path.isabs(project) and os.path.isdir(project):
+    if is_at_hand(project):
         return rule_records(workspace, Project.at(project), turns)
     return []
 
@@ -102,6 +92,23 @@ def _add_quotes(quotes: dict[date, deque[Evidence]], turns: list[Turn]) -> None:
             quote = shorten(one_line(turn.text), _LONGEST_QUOTE)
             evidence = Evidence(quote=quote, session=turn.session, time=turn.time, turn=turn.id)
             quotes.setdefault(day_of(turn), deque(maxlen=_QUOTES_A_DAY)).append(evidence)
+
+
+def _days(
+    sittings: list[Sitting], landed: Counter[date], quotes: dict[date, deque[Evidence]]
+) -> list[Day]:
+    """Those with turns, and those since the first on which a rule landed."""
+    active = by_day(sittings)
+    marked = [day for day in landed if active and day > min(active)]
+    return [
+        Day(
+            **asdict(rate_of(active.get(day, []))),
+            day=day,
+            rules_landed=landed[day],
+            quotes=list(quotes.get(day, ())),
+        )
+        for day in sorted({*active, *marked})
+    ]
 
 
 def _landings(records: list[RuleRecord]) -> Counter[date]:
@@ -116,9 +123,10 @@ def _landings(records: list[RuleRecord]) -> Counter[date]:
 
 
 def _groups(sittings: list[Sitting], key: Callable[[Sitting], str]) -> list[Group]:
+    parts = grouped(sittings, key)
     groups = [
-        Group(**asdict(rate_of(each)), name=name, trend=trend_of(each))
-        for name, each in grouped(sittings, key).items()
+        Group(**asdict(rate_of(each)), name=name, trend=trend_of(each, among=len(parts)))
+        for name, each in parts.items()
     ]
     return sorted(groups, key=lambda group: (-group.turns, group.name))
 
