@@ -127,10 +127,12 @@ def sharing_terms(
     return sorted(found, key=lambda lesson: (lesson.time, lesson.id))
 
 
-def in_several_projects(connection: Connection, owner: Owner, least: int) -> list[StoredLesson]:
+def in_several_projects(
+    connection: Connection, owner: Owner, least: int, without: Collection[str]
+) -> list[StoredLesson]:
     spread = (
         select(occurrences.c.lesson)
-        .where(occurrences.c.owner == owner.key)
+        .where(occurrences.c.owner == owner.key, occurrences.c.project.not_in(without))
         .group_by(occurrences.c.lesson)
         .having(func.count(distinct(occurrences.c.project)) >= least)
     )

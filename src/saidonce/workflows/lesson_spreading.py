@@ -2,18 +2,22 @@
 
 from collections.abc import Sequence
 from datetime import timedelta
+from pathlib import Path
+
+from msgspec.structs import replace
 
 from saidonce.core.errors import EditRefused, UsageError
 from saidonce.core.proposals import Findings, Proposal
 from saidonce.core.settings import Target
 from saidonce.core.similarity import already_said, opposes
-from saidonce.documents.layouts import layout_named
+from saidonce.documents.layouts import everything_said, layout_named
+from saidonce.documents.storage import glance_at
 from saidonce.proposals.offline.topics import section_for
 from saidonce.store import reflections
 from saidonce.store.lessons import StoredLesson
 from saidonce.workflows import record
 from saidonce.workflows.destinations import choose_file
-from saidonce.workflows.lesson_views import lessons_across_projects
+from saidonce.workflows.lesson_views import LASTING, lessons_across_projects
 from saidonce.workflows.offline import MOST_PROPOSALS, has_no_new_evidence
 from saidonce.workflows.scan import agents_in_use
 from saidonce.workflows.screening import same_edit
@@ -22,23 +26,40 @@ from saidonce.workflows.workspace import Workspace
 
 ORIGIN = "lessons"
 
-#: Below it lie the corrections that were about one task, however often such a task comes up.
-_LEAST_CONFIDENCE = 0.5
-
 
 def propose_for_all_projects(workspace: Workspace, warnings: list[str]) -> list[Findings]:
     """Returns the reflections that hold such proposals, new or still waiting."""
-    if spread := list(filter(_may_be_proposed, lessons_across_projects(workspace))):
-        try:
+    spread = list(filter(_may_be_proposed, lessons_across_projects(workspace)))
+    for findings in _waiting(workspace):
+        _withdraw_outdated(workspace, findings, spread)
+    try:
+        if spread:
             _propose(workspace, spread)
-        except (EditRefused, UsageError) as error:
-            warnings.append(f"Nothing was proposed for your global rules file. {error}")
+    except (EditRefused, UsageError, OSError) as error:
+        warnings.append(f"Nothing was proposed for your global rules file. {error}")
+    return _waiting(workspace)
+
+
+def _waiting(workspace: Workspace) -> list[Findings]:
     return [each for each in record.waiting(workspace, all_projects=True) if each.origin == ORIGIN]
 
 
 def _may_be_proposed(lesson: StoredLesson) -> bool:
     """A lesson that an agent stated has no words of the person's to show."""
-    return bool(lesson.evidence) and lesson.confidence >= _LEAST_CONFIDENCE
+    return bool(lesson.evidence) and lesson.confidence >= LASTING
+
+
+def _withdraw_outdated(
+    workspace: Workspace, findings: Findings, spread: Sequence[StoredLesson]
+) -> None:
+    """Its lesson has been contradicted or deleted, or the rule has been written by other means."""
+    quotes = {quote for lesson in spread for quote in lesson.evidence}
+    written = [rule.text for rule in everything_said(glance_at(Path(findings.target)))]
+    for proposal in findings.proposals:
+        holds = not quotes.isdisjoint(proposal.evidence)  # Not by text, which the user may reword.
+        if proposal.status == "waiting" and (not holds or already_said(proposal.text, written)):
+            with workspace.store.writing() as connection:
+                reflections.mark(connection, findings.id, replace(proposal, status="superseded"))
 
 
 def _propose(workspace: Workspace, spread: Sequence[StoredLesson]) -> None:

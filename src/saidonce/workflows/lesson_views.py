@@ -6,10 +6,14 @@ from typing import get_args
 from msgspec import Struct
 
 from saidonce.core.lessons import SCOPE_MEANINGS, Importance
-from saidonce.store import lessons
+from saidonce.store import lessons, sessions
 from saidonce.store.lessons import StoredLesson, View
 from saidonce.store.owners import LOCAL, Owner
+from saidonce.workflows.exclusion import is_excluded
 from saidonce.workflows.workspace import Workspace
+
+#: Below this confidence lie corrections about one task, however often such a task comes up.
+LASTING = 0.5
 
 
 class GuardNote(Struct, kw_only=True):
@@ -54,7 +58,9 @@ def travelling_lessons(workspace: Workspace, project: str) -> list[StoredLesson]
 def lessons_across_projects(workspace: Workspace, least: int = 2) -> list[StoredLesson]:
     """Those taught in at least so many projects and contradicted in none, best first."""
     with workspace.store.reading() as connection:
-        spread = lessons.in_several_projects(connection, LOCAL, least)
+        exclude = workspace.settings.exclude
+        excluded = [each for each in sessions.projects(connection) if is_excluded(each, exclude)]
+        spread = lessons.in_several_projects(connection, LOCAL, least, without=["", *excluded])
     return _best_first(lesson for lesson in spread if not lesson.disputed)
 
 
@@ -98,9 +104,10 @@ def _promotion_state(lesson: StoredLesson) -> str:
 
 
 def _best_first(found: Iterable[StoredLesson]) -> list[StoredLesson]:
-    def merit(lesson: StoredLesson) -> tuple[int, int, float, float]:
+    def merit(lesson: StoredLesson) -> tuple[int, bool, int, float, float]:
         importance = get_args(Importance).index(lesson.importance)
-        return importance, lesson.occurrences, lesson.confidence, lesson.time.timestamp()
+        lasts = lesson.confidence >= LASTING
+        return importance, lasts, lesson.occurrences, lesson.confidence, lesson.time.timestamp()
 
     return sorted(found, key=merit, reverse=True)
 
