@@ -25,8 +25,7 @@ class Store:
         with self.reading() as connection:
             current = schema.is_current(connection)
         if not current:
-            with self.writing() as connection:
-                schema.bring_up_to_date(connection)
+            self._migrate()
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
@@ -57,6 +56,15 @@ class Store:
                 connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
+        self.engine.dispose()
+
+    def _migrate(self) -> None:
+        with self._explained(), self.engine.begin() as connection:
+            if self.is_sqlite:
+                # SQLite alters a table by dropping it, which would cascade to its children's rows.
+                connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            schema.bring_up_to_date(connection)
         self.engine.dispose()
 
     @contextmanager
