@@ -1,8 +1,11 @@
+from typing import Any
+
 import click
 
 from saidonce.cli import options
 from saidonce.cli.output import print_json, say, short_path
 from saidonce.core.proposals import Findings
+from saidonce.core.text import count_of
 from saidonce.workflows.record import history
 
 _SHOWN = 10
@@ -39,7 +42,18 @@ def _show(findings: Findings) -> None:
         (f"  {findings.origin} · {findings.model}{used}", "dim"),
     )
     say(findings.summary, indent=4)
+    if findings.reported:
+        _show_reported(findings.reported)
     for proposal in findings.proposals:
         if proposal.status in ("applied", "undone", "waiting"):
             rule = proposal.text or f"Remove: {' '.join(proposal.replaces)}"
             say((f"[{proposal.number}] {proposal.status}: ", "dim"), rule, indent=4)
+
+
+def _show_reported(run: dict[str, Any]) -> None:
+    """pi-reflect's own account of an imported run."""
+    found = count_of(run["correctionsFound"], "correction")
+    read, applied = count_of(run["sessionsAnalyzed"], "session"), run["editsApplied"]
+    say((f"{found} in {read}; {count_of(applied, 'edit')} applied", "dim"), indent=4)
+    for edit in run["edits"]:
+        say((f"proposed {edit['type']} · {edit['section']}: ", "dim"), edit["reason"], indent=4)

@@ -7,6 +7,7 @@ from importlib import import_module
 import click
 
 from saidonce import __version__
+from saidonce.core.collector import collect_rarely
 from saidonce.core.errors import SaidonceError, UsageError
 from saidonce.core.text import printable
 
@@ -77,6 +78,7 @@ def saidonce() -> None:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    collect_rarely()
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")

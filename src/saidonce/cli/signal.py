@@ -37,7 +37,7 @@ def command(
 ) -> None:
     """Record a review gate's finding against a skill, for `saidonce refine`.
 
-    EVIDENCE says what went wrong; - reads it from standard input. The first 500 characters are kept.
+    EVIDENCE says what went wrong; - reads it from standard input. 500 characters are kept.
     """
     said = " ".join(evidence)
     if said == "-":

@@ -25,6 +25,10 @@ class Project(Struct, frozen=True, kw_only=True):
     def key(self) -> str:
         return unicodedata.normalize("NFC", str(self.root))
 
+    @property
+    def is_repository(self) -> bool:
+        return os.path.exists(self.checkout / ".git")
+
     def worktrees(self) -> list[Path]:
         """The main checkout and each linked one."""
         links = sorted(self.root.glob(".git/worktrees/*/gitdir"))

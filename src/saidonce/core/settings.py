@@ -51,6 +51,8 @@ class Target(_Table, frozen=True, kw_only=True):
     schedule: Schedule = "manual"
     days: Positive | None = None
     sessions: Positive | None = None
+    #: It learns from the sessions of every project, and not only this one's.
+    all_projects: bool = False
     evidence: tuple[Source, ...] = (Source(type="sessions"),)
     context: tuple[Source, ...] = ()
     #: In tokens. A file over the default budget gets a warning; over one set here, it cannot grow.

@@ -99,9 +99,13 @@ def memories_file(project: Project) -> str:
     return next((name for name in found if _is_own_markdown(project.checkout / name, project)), "")
 
 
+def skill_folders(project: Project) -> list[Path]:
+    return [project.checkout / name / "skill-memories" for name in (".specweave", ".claude")]
+
+
 def skill_files(project: Project) -> list[Path]:
     """The per-skill memory files, each named after its skill."""
-    folders = [project.checkout / name / "skill-memories" for name in (".specweave", ".claude")]
+    folders = skill_folders(project)
     files = [file for folder in folders for file in sorted(folder.glob("*.[mM][dD]"))]
     return [file for file in files if _is_own_markdown(file, project)]
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from datetime import datetime
 
 import msgspec
+from msgspec.json import encode
 from sqlalchemy import Connection, exists, select
 
 from saidonce.core.proposals import Findings
@@ -67,8 +68,10 @@ def erase_mentions(
     for row in connection.execute(rows).all():
         if holds(row.body) or holds(row.landing or ""):
             _erase_proposal(connection, findings.id, row.number)
-    if holds(as_json([findings.summary, findings.warnings, findings.dropped])):
-        bare = msgspec.structs.replace(findings, summary="", warnings=[], dropped={}, proposals=[])
+    if holds(as_json([findings.summary, findings.warnings, findings.dropped, findings.reported])):
+        bare = msgspec.structs.replace(
+            findings, summary="", warnings=[], dropped={}, reported={}, proposals=[]
+        )
         reflections.save(connection, bare)
 
 
@@ -84,7 +87,7 @@ def expire(connection: Connection, sessions: Sequence[str], cited: Collection[st
     for batch in batches(sessions):
         rows = connection.execute(select(turns).where(turns.c.session.in_(batch))).all()
         counted = [
-            {"session": row.session, "id": row.id, "body": as_json(_counted(decode(row.body)))}
+            {"session": row.session, "id": row.id, "body": encode(_counted(decode(row.body)))}
             for row in rows
             if row.id not in cited
         ]
@@ -111,7 +114,7 @@ def _erase_calls(connection: Connection, session: str, ids: Collection[str]) -> 
         if not left:
             connection.execute(table.delete().where(this_row))
         elif len(left) < len(calls):
-            connection.execute(table.update().where(this_row).values(body=as_json(left)))
+            connection.execute(table.update().where(this_row).values(body=encode(left)))
 
 
 def _count_forgotten(connection: Connection, transcript: str, turns: int) -> None:

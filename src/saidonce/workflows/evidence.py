@@ -62,6 +62,8 @@ def _window(target: Target, selection: Selection) -> Selection:
     """A flag that limits the selection replaces the target's own window."""
     if not (selection.days or selection.sessions or selection.run or selection.paths):
         selection = msgspec.structs.replace(selection, days=target.days, sessions=target.sessions)
+    if target.all_projects:
+        selection = msgspec.structs.replace(selection, all_projects=True)
     if target.layout == "self-model":
         latest = selection.sessions or (None if selection.days else SELF_MODEL_SESSIONS)
         selection = msgspec.structs.replace(selection, all_projects=True, sessions=latest)

@@ -18,6 +18,9 @@ from saidonce.workflows.screening import same_edit, screen
 from saidonce.workflows.targets import Document, self_model_file
 from saidonce.workflows.workspace import Workspace
 
+#: The project of an imported run on a file that lies in no repository. Every project lists it.
+NO_PROJECT = "(none)"
+
 _SHOWN = "last preview"
 _REPEATABLE = ("reflect", "tidy")
 
@@ -108,7 +111,10 @@ def history(
     """Newest first."""
     with workspace.store.reading() as connection:
         project = None if all_projects else workspace.project.key
-        return reflections.find(connection, project=project, limit=limit)
+        found = reflections.find(connection, project=project, limit=limit)
+        if project:
+            found += reflections.find(connection, project=NO_PROJECT, limit=limit)
+    return sorted(found, key=lambda findings: findings.time, reverse=True)[:limit]
 
 
 def waiting(workspace: Workspace, *, all_projects: bool = False) -> list[Findings]:

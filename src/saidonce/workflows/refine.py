@@ -64,7 +64,8 @@ def propose_refinement(workspace: Workspace, request: Request) -> Findings:
     if specweave.is_session_active(workspace.project):
         raise SaidonceError(
             "A SpecWeave session is active, and may be using the skill. Refine it afterwards. If "
-            "none is, unset SPECWEAVE_SESSION_ACTIVE and delete .specweave/state/active-session.lock."
+            "none is, unset SPECWEAVE_SESSION_ACTIVE and delete "
+            ".specweave/state/active-session.lock."
         )
     path = skill_file(workspace.project, request.skill, request.scope)
     document = open_document(workspace, Target(file=str(path), layout="sections"))

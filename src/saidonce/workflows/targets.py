@@ -63,7 +63,7 @@ def names_a_target(workspace: Workspace, word: str) -> bool:
     """Tells a file or a target's name from focus text."""
     if word in workspace.settings.targets or os.path.isfile(word):
         return True
-    return _is_markdown(Path(word)) and len(word.split()) == 1
+    return is_markdown(Path(word)) and len(word.split()) == 1
 
 
 def find_target(workspace: Workspace, file: str = "", layout: Layout | None = None) -> Target:
@@ -105,7 +105,7 @@ def open_document(workspace: Workspace, target: Target, agents: Sequence[str] = 
         readers = ["claude-code"] if target.layout == "skill-memories" else agents
         destination = choose_file(workspace.project, readers)
         path, notes = destination.path, list(destination.notes)
-    if not _is_markdown(path):
+    if not is_markdown(path):
         raise UsageError(f"{path} is not a markdown file, and saidonce edits nothing else.")
     text = read_document(path)
     layout = target.layout or detect_layout(text)
@@ -169,5 +169,5 @@ def _absolute(file: str, folder: Path) -> Path:
     return Path(os.path.abspath(folder / os.path.expanduser(file)))
 
 
-def _is_markdown(path: Path) -> bool:
+def is_markdown(path: Path) -> bool:
     return path.suffix.lower() in MARKDOWN_SUFFIXES or path.name in _OTHER_RULES_FILES
