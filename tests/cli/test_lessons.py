@@ -1,5 +1,7 @@
 """Lessons on one person's machine: the explicit reflect, the listing, and the global file."""
 
+import json
+
 import pytest
 
 from saidonce.core.lessons import Lesson
@@ -7,6 +9,7 @@ from saidonce.workflows.lessons import remember
 from saidonce.workflows.workspace import Workspace
 from tests.support.cli import saidonce
 from tests.support.shop import PNPM, STAGING, TESTS, ScriptedModel, add, say, stored_bytes
+from tests.test_docs import blocks
 
 NPM = "No, always use npm, not pnpm"
 
@@ -146,6 +149,17 @@ def test_a_wrong_call_is_refused(home, folder, flags):
     reflect()
     saidonce("lessons", *flags, status=2)
     assert len(listed("--all")) == 1
+
+
+def test_the_examples_of_the_docs(home, folder):
+    for days, run in enumerate(["third", "second", "first"], 1):
+        say(home, folder, PNPM, days=days, session_id=run)
+    saidonce("reflect", "--days", 9)
+    [commands], note = blocks("docs/lessons.md", "console"), blocks("docs/lessons.md", "json")[0]
+    for line in commands.splitlines():
+        assert "session  Use pnpm" in saidonce(*line.split()[2:]).out
+    answer = saidonce("lessons", "--scope", "run", "--json").json
+    assert answer["mubit_lessons_guard"] == json.loads(note)
 
 
 def test_an_empty_store_says_so():

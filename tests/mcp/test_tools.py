@@ -9,8 +9,10 @@ from mcp import Client, StdioServerParameters
 
 from tests.support.cli import saidonce
 from tests.support.git import git
+from tests.support.model_wires import Call
 from tests.support.service import SECRET
 from tests.support.shop import PNPM, RULES, TESTS, ScriptedModel, add, commit_rules, say
+from tests.test_docs import blocks
 
 pytestmark = pytest.mark.anyio
 
@@ -133,3 +135,13 @@ async def test_an_older_client_gets_the_descriptions_and_the_cause_of_a_refusal(
 def test_a_missing_extra_names_its_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "mcp", None)
     assert "pip install '.[mcp]'" in saidonce("mcp", status=1).err
+
+
+def test_claude_code_calls_it_in_the_project(real_agent, model_server, folder, home):
+    registration = home / "servers.json"
+    registration.write_text(blocks("docs/lessons.md", "json")[1])
+    tool = "mcp__saidonce__remember"
+    model_server.play(Call(tool, {"text": "Warm the cache before a demo"}), "Noted.")
+    real_agent("claude-code").run("Note it", "--mcp-config", registration, "--allowedTools", tool)
+    [lesson] = saidonce("lessons", "--json").json["lessons"]
+    assert lesson["lesson_id"] in model_server.requests[-1].text

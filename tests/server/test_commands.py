@@ -32,3 +32,9 @@ def test_serve_names_what_stops_it(monkeypatch):
     assert "in a file" in saidonce("serve", "--database", "sqlite://", status=1).err
     monkeypatch.setitem(sys.modules, "fastapi", None)
     assert "pip install '.[server]'" in saidonce("serve", status=1).err
+
+
+def test_postgresql_without_its_driver_names_the_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "psycopg", None)
+    refusal = saidonce("keys", "list", "--database", "postgresql://127.0.0.1/none", status=1)
+    assert "pip install '.[server]'" in refusal.err

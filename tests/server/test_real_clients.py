@@ -12,6 +12,7 @@ import pytest
 
 from tests.support.cli import saidonce
 from tests.support.service import PNPM, Api, item, wait_until
+from tests.test_docs import blocks
 
 pytest_plugins = ["tests.support.service"]
 
@@ -114,3 +115,11 @@ def test_schemathesis_finds_no_server_error(start_server, key):
     ran = subprocess.run([*command, *options], capture_output=True, text=True, timeout=600)
     assert ran.returncode == 0, ran.stdout[-6_000:] + ran.stderr
     assert "Tested: 24" in ran.stdout
+
+
+def test_the_example_of_the_docs(start_server, key, monkeypatch, capsys):
+    monkeypatch.setenv("MUBIT_ENDPOINT", start_server().url)
+    monkeypatch.setenv("MUBIT_API_KEY", key)
+    [example] = blocks("docs/service.md", "python")
+    exec(example, {})
+    assert "run Always use pnpm" in capsys.readouterr().out
