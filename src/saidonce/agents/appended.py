@@ -6,7 +6,7 @@ answered; the next reading goes over the lines from there silently, to regain th
 
 import hashlib
 from collections.abc import Callable
-from typing import BinaryIO
+from io import BufferedReader
 
 import msgspec
 from msgspec import Struct
@@ -57,7 +57,7 @@ def read_appended(request: Request, feed: Feed) -> Reading:
 
 
 class _Walk:
-    def __init__(self, assembler: Assembler, feed: Feed, stream: BinaryIO) -> None:
+    def __init__(self, assembler: Assembler, feed: Feed, stream: BufferedReader) -> None:
         self.assembler, self._feed, self._stream = assembler, feed, stream
         self._offset = 0
         self._checkpoint = _Checkpoint()
@@ -113,7 +113,7 @@ def _copy(state: State) -> State:
     return replace(state, memo=dict(state.memo))
 
 
-def _valid_cursor(encoded: bytes, stream: BinaryIO) -> _Cursor | None:
+def _valid_cursor(encoded: bytes, stream: BufferedReader) -> _Cursor | None:
     """None if the file was rewritten or cut, or the cursor is another version's."""
     if not encoded or not stream.seekable():
         return None
@@ -122,14 +122,15 @@ def _valid_cursor(encoded: bytes, stream: BinaryIO) -> _Cursor | None:
     except (ValueError, msgspec.DecodeError):
         return None
     unchanged = _fingerprint(stream, cursor.end) == cursor.fingerprint
-    stream.seek(0)
     return cursor if unchanged else None
 
 
-def _fingerprint(stream: BinaryIO, end: int) -> bytes:
-    size = min(end, _SAMPLED_BYTES)
-    hashed = hashlib.blake2b(digest_size=12)
+def _fingerprint(stream: BufferedReader, end: int) -> bytes:
+    """Read past the stream's buffer, which each seek would fill anew."""
+    file, size = stream.raw, min(end, _SAMPLED_BYTES)
+    hashed, position = hashlib.blake2b(digest_size=12), file.tell()
     for start in (end - size, 0):
-        stream.seek(start)
-        hashed.update(stream.read(size))
+        file.seek(start)
+        hashed.update(file.read(size) or b"")
+    file.seek(position)
     return hashed.digest()

@@ -138,7 +138,7 @@ def moment(time: Time) -> datetime | None:
     return parsed if 1970 < parsed.year < 3000 else None
 
 
-def open_bytes(path: str, buffer: int = 1 << 18) -> BinaryIO:
+def open_bytes(path: str, buffer: int = 1 << 18) -> io.BufferedReader:
     """A file's bytes, decompressed if they are Zstandard. Only a plain file can seek."""
     stream = io.BufferedReader(io.FileIO(path), buffer)
     if stream.peek(4).startswith(_ZSTD_MAGIC):

@@ -23,6 +23,8 @@ _PRIVATE_KEY = re.compile(
 
 def redact(text: str) -> str:
     """The text with each secret's value, and nothing else, replaced by `[redacted]`."""
+    if not text:
+        return text
     spans = key_spans(text) + value_spans(text)
     if "PRIVATE KEY" in text:
         spans += [block.span() for block in _PRIVATE_KEY.finditer(text)]

@@ -9,7 +9,8 @@ _SHAPES = bytes(ord("x") if byte in _KEY_CHARACTERS else ord(" ") for byte in ra
 _LONG_WORD = b"x" * 20
 
 _KEY = re.compile(
-    r"""(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=/bot))(?:
+    r"""(?<![A-Za-mo-qsu-z0-9])  # Implied by what follows, and turns most places down quicker.
+    (?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=/bot))(?:
       # Formats that detect-secrets lacks.
       (?P<own>(?:sk-|mbt_|github_pat_|gsk_|xai-|pplx-|hf_|r8_|nvapi-|csk-|tvly-|npm_|whsec_|xapp-
          |[sr]k_(?:test|live)_|sb_secret_|sbp_|lsv2_|lin_api_|ntn_|do[opr]_v1_|shp(?:at|ss)_|hvs\.

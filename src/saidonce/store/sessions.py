@@ -72,10 +72,10 @@ def calls_of(connection: Connection, sessions: Sequence[StoredSession]) -> list[
 
 def _bodies(
     connection: Connection, table: Table, sessions: Sequence[StoredSession]
-) -> Iterator[str]:
+) -> Iterator[bytes]:
     for batch in batches([session.key for session in sessions]):
         query = select(table.c.session, table.c.body).where(table.c.session.in_(batch))
-        by_session: dict[str, list[str]] = {key: [] for key in batch}
+        by_session: dict[str, list[bytes]] = {key: [] for key in batch}
         for key, body in connection.execute(query.order_by(*table.primary_key)).all():
             by_session[key].append(body)
         for bodies in by_session.values():

@@ -68,7 +68,8 @@ turns = Table(
     metadata,
     Column("session", ForeignKey("sessions.key", ondelete="CASCADE"), primary_key=True),
     Column("id", Text, primary_key=True),
-    Column("body", Text, nullable=False),
+    # JSON as bytes, here and in `calls`: making text of so many took a third of their loading.
+    Column("body", LargeBinary, nullable=False),
 )
 
 # The tool calls of one reading of a session, as one list: they are many and only read together.
@@ -77,7 +78,7 @@ calls = Table(
     metadata,
     Column("number", Integer, primary_key=True),
     Column("session", ForeignKey("sessions.key", ondelete="CASCADE"), nullable=False, index=True),
-    Column("body", Text, nullable=False),
+    Column("body", LargeBinary, nullable=False),
 )
 
 # The ids of erased turns and calls, so that a later scan does not store them again.

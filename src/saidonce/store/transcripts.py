@@ -5,6 +5,7 @@ from datetime import datetime
 
 import msgspec
 from msgspec import Struct
+from msgspec.json import encode
 from sqlalchemy import Connection, select
 
 from saidonce.core.clock import now
@@ -32,15 +33,15 @@ class Bookmark(Struct, kw_only=True):
 
 
 class ReadSession(Struct, kw_only=True):
-    """Already encoded: text crosses from a worker many times quicker than objects do."""
+    """Already encoded: bytes cross from a worker many times quicker than objects do."""
 
     session: Session
     project: str
     ended: datetime
     #: Each turn's JSON, by its id.
-    turns: dict[str, str]
+    turns: dict[str, bytes]
     #: The JSON of the list of calls.
-    calls: str
+    calls: bytes
 
     @classmethod
     def of(
@@ -50,8 +51,8 @@ class ReadSession(Struct, kw_only=True):
             session=session,
             project=project,
             ended=max((turn.time for turn in turns), default=session.started),
-            turns={turn.id: as_json(turn) for turn in turns},
-            calls=as_json(calls),
+            turns={turn.id: encode(turn) for turn in turns},
+            calls=encode(calls),
         )
 
 
@@ -106,7 +107,7 @@ def save(connection: Connection, digests: Sequence[Digest]) -> None:
             for id, body in entry.turns.items()
             if id not in erased
         ]
-        if (kept := _without(erased, entry.calls)) != "[]":
+        if (kept := _without(erased, entry.calls)) != b"[]":
             calls.append({"session": key, "body": kept})
     _keep_known_ends(connection, sessions)
     upsert(connection, tables.sessions, sessions)
@@ -116,11 +117,11 @@ def save(connection: Connection, digests: Sequence[Digest]) -> None:
     upsert(connection, tables.transcripts, [_bookmark_row(found.bookmark) for found in digests])
 
 
-def _without(erased: Collection[str], calls: str) -> str:
+def _without(erased: Collection[str], calls: bytes) -> bytes:
     if not erased:
         return calls
     decoded = msgspec.json.decode(calls, type=list[ToolCall])
-    return as_json([call for call in decoded if call.id not in erased])
+    return encode([call for call in decoded if call.id not in erased])
 
 
 def _clear_replaced(connection: Connection, digests: Sequence[Digest]) -> None:
