@@ -18,6 +18,7 @@ from saidonce.workflows.workspace import Workspace
 
 #: An offline run with fewer proposals than this says that a model would find more.
 _THIN = 3
+_MODES = ("brief", "reply", "on", "off", "scheduled", "status", "clear")
 
 
 @click.command("reflect")
@@ -41,8 +42,9 @@ _THIN = 3
     "--unattended",
     type=click.IntRange(0),
     metavar="N",
-    help="With --on: let an automatic run apply up to N edits to the target without review.",
+    help="With --on: let automatic runs apply up to N edits a day to the target without review.",
 )
+@click.option("--scheduled", is_flag=True, help="Run the targets that are due, and ask nothing.")
 @click.option("--status", is_flag=True, help="Show the settings and what has been learned.")
 @click.option("--clear", is_flag=True, help="Remove skill memories: add --skill NAME or --all.")
 @click.option("--skill", metavar="NAME", help="With --clear: one skill's learnings.")
@@ -59,10 +61,7 @@ def command(words: tuple[str, ...], as_json: bool, **flags: Any) -> None:
     workspace = options.open_workspace()
     file = words[0] if words and names_a_target(workspace, words[0]) else ""
     if flags["on"] or flags["off"]:
-        from saidonce.cli.automatic import switch
-
-        allowed = {name: flags[name] for name in ("on", "model", "unattended", "yes")}
-        return switch(workspace, file, as_json=as_json, **allowed)
+        return _switch(workspace, file, words[bool(file) :], flags, as_json=as_json)
     if flags["status"] or flags["clear"]:
         from saidonce.cli import dashboard
 
@@ -81,18 +80,43 @@ def command(words: tuple[str, ...], as_json: bool, **flags: Any) -> None:
         focus=" ".join(words[bool(file) :]),
         **{name: flags[name] for name in ("selection", "model", "layout", "again")},
     )
+    if flags["scheduled"]:
+        from saidonce.cli.automatic import scheduled
+
+        return scheduled(workspace, request, as_json=as_json)
     return _reflect(workspace, request, flags, as_json=as_json)
 
 
 def _check(flags: dict[str, Any]) -> None:
     check_answer(flags["answer"])
-    modes = [name for name in ("brief", "reply", "on", "off", "status", "clear") if flags[name]]
+    modes = [name for name in _MODES if flags[name]]
     if len(modes) > 1:
         raise UsageError(f"--{modes[0]} and --{modes[1]} do not go together.")
     if flags["brief"] and flags["answer"]:
         raise UsageError("--brief proposes nothing, so there is nothing to --apply.")
+    if flags["scheduled"] and (flags["answer"] or flags["audience"] or flags["commit"] is not None):
+        raise UsageError("--scheduled takes no answer. For edits: reflect --on --unattended N")
+    if flags["unattended"] is not None and not flags["on"]:
+        raise UsageError("--unattended goes with --on.")
     if flags["clear"] != (bool(flags["skill"]) + flags["all_skills"]):
         raise UsageError("Use --clear with either --skill NAME or --all.")
+
+
+def _switch(
+    workspace: Workspace, file: str, rest: tuple[str, ...], flags: dict[str, Any], *, as_json: bool
+) -> None:
+    from saidonce.cli.allowing import Allowed
+    from saidonce.cli.automatic import switch_off, switch_on
+
+    everywhere = flags["selection"].all_projects
+    if rest:
+        raise UsageError(f"{rest[0]!r} is not a file or a target's name.")
+    if flags["off"]:
+        return switch_off(workspace, everywhere=everywhere, as_json=as_json)
+    given = Allowed(model=flags["model"], unattended=flags["unattended"])
+    return switch_on(
+        workspace, file, given, everywhere=everywhere, yes=flags["yes"], as_json=as_json
+    )
 
 
 def _reflect(

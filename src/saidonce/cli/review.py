@@ -48,7 +48,9 @@ def command(
     named = record.reflection_named(workspace, reflection) if reflection else None
     if not (answer or decline or reword):
         found = [named] if named else record.waiting(workspace, all_projects=all_projects)
-        return _show(workspace, found, everything=all_projects, commit=commit, as_json=as_json)
+        return show_waiting(
+            workspace, found, everything=all_projects, commit=commit, as_json=as_json
+        )
     if all_projects and not named:
         raise UsageError("Each reflection has its own numbers: saidonce review --id ID ANSWER")
     chosen = parse_answer(" ".join(answer)) if answer else ()
@@ -56,7 +58,7 @@ def command(
     if not findings:
         if chosen or decline or reword:
             raise SaidonceError(f"{_NOTHING} Run saidonce reflect first.")
-        return _show(workspace, [], everything=False, commit=commit, as_json=as_json)
+        return show_waiting(workspace, [], everything=False, commit=commit, as_json=as_json)
     decision = Decision(
         chosen=chosen,
         declined=parse_numbers(decline),
@@ -68,7 +70,7 @@ def command(
     return carry_out(workspace, findings, decision, as_json=as_json)
 
 
-def _show(
+def show_waiting(
     workspace: Workspace,
     found: list[Findings],
     *,

@@ -71,9 +71,8 @@ def capped(heading: str, lines: list[str], size: int) -> str:
     return "" if text == heading else text
 
 
-def learnings_waiting(project: str) -> int:
+def learnings_in(counts: dict[str, int], project: str) -> int:
     """The proposals worth a look. Those under the empty key concern every project."""
-    counts: dict[str, int] = notes.read_note(NEWS, WAITING) or {}
     return counts.get(project, 0) + counts.get("", 0)
 
 

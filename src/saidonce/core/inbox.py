@@ -31,7 +31,7 @@ def has_untried() -> bool:
 
 def take_all() -> list[str]:
     """The try is counted first, so that a note that kills the worker is given up too."""
-    taken = {}
+    taken = []
     for name in reversed(notes.notes_in(INBOX)):
         stem, _, tries = name.partition(".")
         if tries not in ("", *map(str, range(1, MOST_TRIES))):
@@ -39,8 +39,8 @@ def take_all() -> list[str]:
             continue
         renamed = f"{stem}.{int(tries or 0) + 1}"
         os.replace(state_path(INBOX, name), state_path(INBOX, renamed))
-        taken[renamed] = None
-    return list(taken)
+        taken.append(renamed)
+    return taken
 
 
 def is_due(subject: str, pause: float) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from saidonce.core import bulletin, inbox
+from saidonce.core import bulletin, inbox, notes
 from saidonce.core.places import state_path
 
 TYPE_CHECKING = False
@@ -47,7 +47,8 @@ def take_nudge(cwd: str) -> str:
     if _is_our_own_call():
         return ""
     known = _bulletin_for(cwd)
-    line = bulletin.nudge_line(bulletin.learnings_waiting(known["project"]))
+    counts = notes.read_note(bulletin.NEWS, bulletin.WAITING) or {}
+    line = bulletin.nudge_line(bulletin.learnings_in(counts, known["project"]))
     return line if line and known["nudge"] and bulletin.claim_todays_nudge() else ""
 
 

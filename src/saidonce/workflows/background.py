@@ -12,16 +12,15 @@ from saidonce.core.project import Project
 from saidonce.core.proposals import Proposal
 from saidonce.core.settings import OFFLINE
 from saidonce.workflows import news
-from saidonce.workflows.bulletins import is_automatic, write_bulletin
+from saidonce.workflows.bulletins import write_bulletin
 from saidonce.workflows.consolidation import Queued, consolidate, note_done
-from saidonce.workflows.last_runs import LastRun, last_run, note_run
+from saidonce.workflows.exclusion import is_automatic
+from saidonce.workflows.last_runs import note_run
 from saidonce.workflows.lesson_reflection import learn
 from saidonce.workflows.reflect import Request
 from saidonce.workflows.targets import find_target, self_model_file
 from saidonce.workflows.unwatched import reflect_unwatched, retire_orphans, taking_turns
 from saidonce.workflows.workspace import Workspace
-
-__all__ = ["LastRun", "empty_inbox", "last_run"]
 
 SELF_MODEL_EVERY = 5
 
@@ -92,4 +91,8 @@ def _leave_proposals(workspace: Workspace, request: Request, errors: list[str]) 
         return []
     errors += run.errors
     findings = run.outcome.findings
-    return findings.proposals if findings.usage.calls and run.governs_agents else []
+    return (
+        findings.proposals
+        if findings.usage.calls and run.reflection.document.governs_agents
+        else []
+    )

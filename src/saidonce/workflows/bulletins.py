@@ -13,7 +13,7 @@ from saidonce.core.project import Project
 from saidonce.core.text import CHARACTERS_PER_TOKEN, digest, one_line
 from saidonce.documents.storage import glance_at
 from saidonce.documents.tendencies import tendencies
-from saidonce.workflows.exclusion import is_excluded
+from saidonce.workflows.exclusion import is_automatic
 from saidonce.workflows.targets import self_model_file
 from saidonce.workflows.workspace import Workspace
 
@@ -21,11 +21,6 @@ if TYPE_CHECKING:
     from saidonce.core.bulletin import Bulletin
 
 _HEADING = "Your known tendencies with this user, and how to correct each (saidonce):"
-
-
-def is_automatic(workspace: Workspace) -> bool:
-    settings = workspace.settings
-    return settings.automatic.enabled and not is_excluded(workspace.project.key, settings.exclude)
 
 
 def write_bulletin(workspace: Workspace) -> "Bulletin":

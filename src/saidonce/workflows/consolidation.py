@@ -36,8 +36,8 @@ class Queued(msgspec.Struct, frozen=True, kw_only=True):
 class Consolidated(msgspec.Struct, kw_only=True):
     #: How many sessions had changed or ended since the last pass.
     sessions: int
-    #: How many of those a hook had queued.
-    queued: int
+    #: How many consolidations that makes: one for each queued session, or one for a catching up.
+    count: int
     #: The ids of those that have ended, and their turns: what an explicit reflect may widen.
     finished: list[str]
     finished_turns: list[Turn]
@@ -63,7 +63,7 @@ def consolidate(workspace: Workspace, queued: Sequence[Queued] = ()) -> Consolid
     runs = {session.id for session in changed}
     return Consolidated(
         sessions=len(runs),
-        queued=len(runs & {entry.session for entry in queued}),
+        count=len(runs & {entry.session for entry in queued}) or 1,
         finished=[session.id for session in changed if session.id in finished],
         finished_turns=[turn for turn in turns if turn.session in finished],
         marks=done | {s.key: _mark(s, finished=s.id in finished) for s in changed},
@@ -75,8 +75,8 @@ def note_done(workspace: Workspace, consolidated: Consolidated) -> range:
     with workspace.store.writing() as connection:
         memos.remember(connection, _DONE, workspace.project.key, consolidated.marks)
         before = memos.recall(connection, _COUNT, "", int) or 0
-        memos.remember(connection, _COUNT, "", before + consolidated.queued)
-    return range(before + 1, before + consolidated.queued + 1)
+        memos.remember(connection, _COUNT, "", before + consolidated.count)
+    return range(before + 1, before + consolidated.count + 1)
 
 
 def _read_named(workspace: Workspace, queued: Sequence[Queued]) -> None:

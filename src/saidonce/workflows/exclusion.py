@@ -12,6 +12,11 @@ def is_excluded(directory: str, exclude: Sequence[str]) -> bool:
     return any(Path(directory).is_relative_to(_resolved(folder)) for folder in exclude)
 
 
+def is_automatic(workspace: Workspace) -> bool:
+    settings = workspace.settings
+    return settings.automatic.enabled and not is_excluded(workspace.project.key, settings.exclude)
+
+
 def set_excluded(workspace: Workspace, folder: Path, *, excluded: bool) -> list[str]:
     """Add a folder to the exclusions or take it off. Returns those that now cover it."""
     from saidonce.workflows.configure import change_settings

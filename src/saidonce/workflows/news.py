@@ -8,8 +8,6 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from filelock import FileLock
-
 from saidonce.core import notes
 from saidonce.core.bulletin import LESSONS, NEWS, WAITING
 from saidonce.core.errors import StoreError
@@ -34,7 +32,9 @@ def publish(workspace: Workspace, tables: Collection[str] = ("proposals", "lesso
 
 def _replace(workspace: Workspace, name: str) -> None:
     """The change is already stored, so a failure here only leaves the hooks without news."""
-    read = _waiting if name == WAITING else _travelling
+    from filelock import FileLock
+
+    read = worth_a_look if name == WAITING else _travelling
     try:
         # Reading inside the lock keeps an older state from overwriting a newer one.
         with FileLock(Path(notes.notes_folder(NEWS), ".lock"), timeout=_LOCK_SECONDS):
@@ -44,19 +44,19 @@ def _replace(workspace: Workspace, name: str) -> None:
             notes.remove_note(NEWS, name)
 
 
-def _waiting(workspace: Workspace) -> dict[str, int]:
-    """A rule that waits for several files, as in two worktrees, is one learning."""
+def worth_a_look(workspace: Workspace) -> dict[str, int]:
+    """By project. A rule that waits for several files, as in two worktrees, counts once."""
     with workspace.store.reading() as connection:
         waiting = reflections.find(connection, having="waiting")
-    worth_a_look: dict[str, set[str]] = {}
+    wordings: dict[str, set[str]] = {}
     for findings in waiting:
         project = "" if findings.layout == "self-model" else findings.project
-        worth_a_look.setdefault(project, set()).update(
+        wordings.setdefault(project, set()).update(
             normalised(proposal.text or " ".join(proposal.replaces))
             for proposal in findings.proposals
             if proposal.status == "waiting" and proposal.confidence >= HIGH_CONFIDENCE
         )
-    return {project: len(texts) for project, texts in worth_a_look.items() if texts}
+    return {project: len(texts) for project, texts in wordings.items() if texts}
 
 
 def _travelling(workspace: Workspace) -> dict[str, list[str]]:

@@ -13,13 +13,12 @@ from saidonce.core.errors import ModelError, UsageError
 from saidonce.core.faults import cause_of
 from saidonce.core.home import private_folder
 from saidonce.core.proposals import HIGH_CONFIDENCE, Findings, Proposal
-from saidonce.core.settings import OFFLINE
+from saidonce.core.settings import OFFLINE, Target
 from saidonce.documents.storage import locked
 from saidonce.store import memos, reflections
 from saidonce.workflows import record, review
 from saidonce.workflows.decisions import Decision
-from saidonce.workflows.reflect import Request, prepare, propose
-from saidonce.workflows.targets import find_target
+from saidonce.workflows.reflect import Reflection, Request, prepare, propose
 from saidonce.workflows.workspace import Workspace
 
 _APPLIED = "edits applied unattended"
@@ -27,8 +26,8 @@ _TURN_SECONDS = 3_600
 
 
 class Unwatched(msgspec.Struct, kw_only=True):
+    reflection: Reflection
     outcome: review.Outcome
-    governs_agents: bool
     errors: list[str]
 
 
@@ -41,9 +40,10 @@ def taking_turns() -> Iterator[None]:
 
 def reflect_unwatched(workspace: Workspace, request: Request) -> Unwatched:
     """If the model fails or a cap is reached, it goes on offline, and the turns stay unread."""
-    target = find_target(workspace, request.file, request.layout)
-    model = request.model or (_allowed_everywhere() if target.layout == "self-model" else "")
-    reflection = prepare(workspace, msgspec.structs.replace(request, model=model, automatic=True))
+    reflection = prepare(workspace, msgspec.structs.replace(request, automatic=True))
+    target = reflection.document.target
+    model = request.model or allowed_model(workspace, target)
+    reflection.request = msgspec.structs.replace(reflection.request, model=model)
     errors = []
     try:
         findings = propose(reflection)
@@ -54,7 +54,7 @@ def reflect_unwatched(workspace: Workspace, request: Request) -> Unwatched:
     outcome = _apply_allowed(workspace, findings, target.unattended)
     return Unwatched(
         outcome=outcome,
-        governs_agents=reflection.document.governs_agents,
+        reflection=reflection,
         errors=[*errors, *outcome.refused.values()],
     )
 
@@ -77,8 +77,10 @@ def _retire(workspace: Workspace, findings: Findings) -> None:
                 reflections.mark(connection, findings.id, proposal)
 
 
-def _allowed_everywhere() -> str:
+def allowed_model(workspace: Workspace, target: Target) -> str:
     """A self-model reads every project, so consent that was given for one is not enough."""
+    if target.layout != "self-model":
+        return workspace.settings.automatic.model or OFFLINE
     automatic = parse_table(read_settings(user_file()), user_file()).get("automatic", {})
     return str(automatic.get("model") or OFFLINE)
 
