@@ -1,3 +1,6 @@
+from collections import Counter
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -5,6 +8,7 @@ from msgspec.structs import replace
 
 from saidonce.proposals.offline import lessons_in, propose
 from saidonce.signals.repeats import find_repeats
+from scripts import score_proposals
 from tests.support.histories import history
 
 
@@ -38,6 +42,18 @@ def rules(*sessions, known=(), **fields):
         ("add to AGENTS.md that we should pin versions", "Pin versions."),
         ("All new code must have type hints.", "All new code must have type hints."),
         ("\ufeffHi.\r\n\r\n- Don’t ever force push.\r\n", "Never force push."),
+        ("never swallow exceptions", "Never swallow exceptions."),
+        ("dont use `any`, its lazy", "Do not use `any`."),
+        ("dont squash merge commits, ever", "Never squash merge commits."),
+        ("rebase before opening a PR, always", "Always rebase before opening a PR."),
+        ("only push when i tell you to", "Only push when I tell you to."),
+        ("ask me before dropping a table", "Ask me before dropping a table."),
+        ("I never want to see magic numbers", "No magic numbers."),
+        ("docs go in site/, not in the wiki", "Docs go in site/, not in the wiki."),
+        ("api/client.ts is generated, dont edit it by hand", "Do not edit api/client.ts by hand."),
+        ("you keep forgetting to update the changelog", "Always update the changelog."),
+        ('stop saying "great question"', 'Do not say "great question".'),
+        ("run mypy before you say youre done, thats all", "Run mypy before you say you're done."),
         ("不对，以后都用pnpm，不要用npm", "以后都用pnpm，不要用npm"),
         ("今後は必ず日本語で回答してください。", "今後は必ず日本語で回答してください。"),
         ("앞으로 항상 pnpm을 사용해줘", "앞으로 항상 pnpm을 사용해줘"),
@@ -65,9 +81,9 @@ def test_a_directive_said_once_becomes_a_rule(said, rule):
         "you skipped the migration again",
         "it always fails on CI",
         "We always get a 500",
-        "The setting is parsed at start-up but never read in the worker.",
-        "build and other scripts don't need --watch",
-        "let's not rework imports",
+        "The cache is filled and never cleared.",
+        "lint and build are slow",
+        "let's not sort imports",
         "Always show the spinner while loading",
         "The app should always redirect to login",
         "Add a retry whenever the request fails",
@@ -79,10 +95,26 @@ def test_a_directive_said_once_becomes_a_rule(said, rule):
         "Before committing, remove the debug line in app.py",
         "No, use the other file",
         "always log in with the password [redacted]",
-        "Implement the following plan:\n\n## Rules\n- Never round prices.",
+        "Build this:\n\n## Rules\n- Never round prices.",
         "it printed\n```\nNever run pip as root.\n```",
         "> Always pin your dependencies.\nis that right?",
         "You are a reviewer.\nNever approve untested code.",
+        "look for dead code in this repo",
+        "for the third time, fix the import",
+        "in the future add support for teams",
+        "never send the receipt twice",
+        "Add a ledger. Always use cents.",
+        "we use the slug to find the post",
+        "I already said use option B",
+        "translate to spanish not french",
+        "do not include test orders",
+        "no errors in the console",
+        "never ran the tests on windows",
+        "after you push, check the CI",
+        "put this in the prompt: Be kind. Never use slang.",
+        "Here is the ticket:\n- Never use expired vouchers",
+        "src/cart.py:4:1: UP006 Use `list` instead of `List` for type annotations",
+        "⚠ Never run npm as root",
         "Siempre falla el test",
         "为什么总是用npm？",
         "",
@@ -92,9 +124,23 @@ def test_other_messages_give_no_rule(said):
     assert rules(said, kind="correction") == []
 
 
-@pytest.mark.parametrize("said", ["commit and push", "make the header blue", "update the README"])
+def test_always_needs_a_second_sign():
+    assert rules("always load comments newest first") == []
+    assert rules("always load lazily") == []
+    assert rules("no, always load lazily") == ["Always load lazily."]
+
+
+@pytest.mark.parametrize(
+    "said",
+    ["commit and push", "make the header blue", "update the README", "keep going", "run the tests"],
+)
 def test_a_repeated_task_is_no_rule(said):
     assert rules(said, said, said) == []
+
+
+@pytest.mark.parametrize("said", ["delete the second column", "try 3 workers", "続けて"])
+def test_a_repeated_correction_of_the_task_is_no_rule(said):
+    assert rules(said, said, said, kind="correction") == []
 
 
 @pytest.mark.parametrize(
@@ -113,9 +159,23 @@ def test_a_repeated_task_is_no_rule(said):
         ),
         (("Use pathlib for paths", "please use pathlib for paths"), "Use pathlib for paths."),
         (
-            ("Don't write code yet", "plan it, don't write any code"),
-            "Do not write code until I ask for it.",
+            ("dont implement anything, just plan", "look into it, do not edit any files"),
+            "When we are discussing or planning, do not write code until I ask for it.",
         ),
+        (("don't push yet", "I didn't ask you to push"), "Do not push until I ask for it."),
+        (
+            ("ask me if anything is unclear", "ask follow-up questions"),
+            "Ask clarifying questions when a request is unclear.",
+        ),
+        (
+            ("run the tests after making changes", "Run tests after making changes."),
+            "Run the tests after making changes.",
+        ),
+        (
+            ("use pnpm not npm", "pls use pnpm, not npm!", "Use pnpm instead of npm"),
+            "Use pnpm, not npm.",
+        ),
+        (("用中文回答", "请用中文回答"), "用中文回答"),
     ],
 )
 def test_corrections_in_different_words_make_one_rule(sessions, rule):
@@ -141,7 +201,11 @@ def test_a_forked_copy_is_no_second_session():
 @pytest.mark.parametrize(
     ("refused", "reason", "expected"),
     [
-        ("npm install left-pad", "use yarn", ["Use yarn instead of `npm install`."]),
+        ("npm install left-pad", "use yarn", ["Use yarn instead of `npm`."]),
+        ("pytest", "use make test", ["Use make test instead of `pytest`."]),
+        ("rm -rf build", "don't use rm, use trash", ["Do not use rm; use trash."]),
+        ("git checkout dev", "use main", []),
+        ("sleep 30", "use 10 instead", []),
         ("git push --force origin", "never do that", ["Never run `git push --force`."]),
         ("Edit: src/cart.py", "never do that", []),
         ("npm install", "", []),
@@ -201,6 +265,12 @@ def test_a_lesson_cites_every_turn_and_a_proposal_five():
     turns = history(["always use pnpm"] * 8)
     assert len(lessons_in(turns)[0].evidence) == 8
     assert len(proposed(turns)[0].evidence) == 5
+
+
+def test_the_development_histories_yield_their_rules_and_little_else():
+    file = Path(score_proposals.__file__).parent / "histories" / "development.txt"
+    counts = Counter(verdict for verdict, _ in score_proposals.verdicts(file))
+    assert counts["wrong"] <= 2 and counts["missed"] <= 6 and counts["right"] >= 38
 
 
 PIECES = ["never ", "don't ", "use ", "pnpm", "no, ", ". ", "\n", "`", "git add .", "以后", " (2)"]

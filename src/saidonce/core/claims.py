@@ -59,6 +59,12 @@ _REWRITES = tuple(
         (r"\bpull requests?\b", "pr"),
         (r"\block files?\b", "lockfile"),
         (r"\bby hand\b", "manually"),
+        (r"\bto (?:the )?master\b", "to main"),
+        (r"\b(?:git )?push (?:--force|-f)(?![\w-])", "force push"),
+        (r"\btype annotation", "type hint"),
+        (r"`any`(?: types?)?|\bany types?\b(?! of| hint)|(?<=use )any\W*$", "any_type"),
+        (r"\b(?:the user |(?:explicitly|specifically) )+(?:ask|request|t[eo]l|instruct)\w*", "ask"),
+        (r"^be (?:concise|brief|terse)\b", "short answer"),
     )
 )
 # Japanese and Korean negate what came before; Chinese negates what follows.

@@ -17,11 +17,17 @@ _PASTE_BEGINS = re.compile(
     r"|(?i:error|warning|fatal)[:\[]"
     r"|\[?\d{4}-\d\d-\d\d|\[?\d\d:\d\d:\d\d|npm (?:ERR|error|warn)|diff --git|---|FAIL|panic:"
 )
+#: What follows was written by somebody else, or is meant for another reader.
 _PASTE_FOLLOWS = re.compile(
-    r"(?i)\b(?:following|this|these|here(?:'s| is| are)|got|says?|said)\b.{0,50}"
-    r"\b(?:plan|spec|error|output|log|feedback|review|comment|prompt|message|text|issue)s?:$"
+    r"(?i)\b(?:following|this|these|here(?:'?s| is| are)|got|says?|said)\b.{0,50}"
+    r"\b(?:plan|spec|error|output|log|feedback|review|comment|message|text|issue)s?:$"
+    r"|\b(?:prompt|ticket|requirements|criteria|answered|replied|wrote)\b[^.:]{0,20}:(?= |$)"
 )
-_NOT_PROSE = re.compile(r"\t|    |\s*(?:[>$|{}<\[\"+⎿│●⏺❯]|//|/\*|at \S+ \(|(?:hint|remote|note):)")
+#: Code, quotations, a compiler's messages, and a program's output with its leading symbols.
+_NOT_PROSE = re.compile(
+    r"\t|    |\s*(?:[>$|{}<\[\"+\u2300-\u27bf\U0001f300-\U0001faff]|//|/\*|at \S+ \("
+    r"|(?:hint|remote|note):|[\w./-]*[:(]?\d+[:,]\d+\)?[: ] ?(?:error|warning)|\S+\.\w+:\d+:)"
+)
 _LIST_MARK = re.compile(r"(?:[-*•]|\d{1,2}[.)])\s+")
 _SENTENCE_END = re.compile(
     r"([.!?](?<!e\.g\.)(?<!i\.e\.)(?<! vs\.)(?<![ `]\.)(?= )|(?<= )\.(?= [A-Z])|[。！？])"
@@ -93,7 +99,7 @@ def _typed_lines(message: str) -> Iterator[str]:
             return
         elif not _NOT_PROSE.match(written):
             mark = _LIST_MARK.match(line)
-            if line.endswith(":") and _PASTE_FOLLOWS.search(line):
-                yield line.rpartition(". ")[0]
+            if ":" in line and (paste := _PASTE_FOLLOWS.search(line)):
+                yield line[: paste.end()].rpartition(". ")[0]
                 return
             yield line[mark.end() :] if mark else line

@@ -16,7 +16,18 @@ from saidonce.core.vocabulary import RIVALS, is_name, term_for
 #: Terms that come with the choice of a tool or style without narrowing it.
 _CHOOSING = frozenset(map(term_for, ("install", "package", "manager", "dependency", "indent")))
 _PRESCRIBES = re.compile(
-    r"\b(?:use[sd]?|always|never|prefer|must|only|not|avoid)\b|n't|用|使", re.I
+    r"\b(?:use[sd]?|always|never|prefer|must|only|not|no|avoid)\b|n't|用|使", re.I
+)
+#: A file names the command, where a person names its purpose: "run the tests".
+_PURPOSES = tuple(
+    (
+        re.compile(r"(?i)(?<!not )(?<!never )(?<!n't )\brun `?(?:\S+ ){0,2}(?:" + tools + r")\b"),
+        word,
+    )
+    for tools, word in (
+        ("pytest|jest|vitest|rspec|phpunit|tox", "test"),
+        ("ruff|eslint|clippy|rubocop|flake8", "lint"),
+    )
 )
 
 
@@ -38,9 +49,10 @@ def already_said(text: str, existing: Iterable[str]) -> str | None:
     """The first existing rule, bullet or paragraph that makes `text` needless."""
     claim = claim_of(text)
     for other in existing:
-        if not _may_say(claim_of(other).terms, claim):
+        spelled_out = _with_purposes(other)
+        if not _may_say(claim_of(spelled_out).terms, claim):
             continue
-        if same_rule(text, other) or any(_says(part, claim) for part in _parts(other)):
+        if same_rule(text, other) or any(_says(part, claim) for part in _parts(spelled_out)):
             return other
     return None
 
@@ -50,6 +62,13 @@ def opposes(a: str, b: str) -> bool:
         return False
     pairs = ((claim_of(x), claim_of(y)) for x in sentences_of(a) for y in sentences_of(b))
     return any(_clash(first, second) for first, second in pairs) and not same_rule(a, b)
+
+
+@lru_cache(maxsize=10_000)
+def _with_purposes(text: str) -> str:
+    for command, purpose in _PURPOSES:
+        text = command.sub(rf"\g<0> {purpose}", text)
+    return text
 
 
 def _may_say(terms: frozenset[str], claim: Claim) -> bool:

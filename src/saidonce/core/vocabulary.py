@@ -89,7 +89,7 @@ _SYNONYMS = {
         "ask confirm permission approval approve confirmation say tell",
         "folder directory dir",
         "doc documentation",
-        "dependency dep library lib",
+        "dependency dep library lib package",
         "config configuration",
         "database db",
         "production prod",

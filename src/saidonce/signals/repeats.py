@@ -103,5 +103,6 @@ def _instructs(sentence: str, words: list[str]) -> bool:
     return (
         len(words) > 2
         and _ENGLISH.isdisjoint(words)
+        and not re.search(r"[\d\[]", sentence)
         and not _FOREIGN_ROUTINE.search(sentence.lower())
     )

@@ -7,13 +7,12 @@ from saidonce.core.proposals import Proposal
 from saidonce.core.similarity import already_said, opposes
 from saidonce.core.transcripts import Repeat, Turn
 from saidonce.proposals.offline.candidates import Candidate, candidates_in, overruled
-from saidonce.proposals.offline.reach import BAN, Reach
-from saidonce.proposals.offline.topics import is_practice, section_for
+from saidonce.proposals.offline.reach import Reach, lasts_by_recurring
+from saidonce.proposals.offline.topics import Topic, section_for, topic_of
 
 __all__ = ["lessons_in", "propose"]
 
 _QUOTES = 5
-_MANNERS = ("Use ", "Prefer ", "Keep ", "Put ", "Follow ", "Only ", "Answer ", "Ask ", "Stick ")
 _CONFIDENCE = {Reach.UNCLEAR: 0.45, Reach.PRACTICE: 0.6, Reach.STANDING: 0.75}
 
 
@@ -56,19 +55,14 @@ def lessons_in(turns: Sequence[Turn]) -> list[Lesson]:
 
 
 def _lasts(candidate: Candidate) -> bool:
-    if candidate.reach:
-        return True
-    if candidate.sessions < 2:
-        return False
-    # A task comes back too ("update the docs"), so it takes two more signs of a rule.
-    says_how = bool(BAN.match(candidate.rule)) or candidate.rule.startswith(_MANNERS)
-    signs = (says_how, candidate.corrects, is_practice(candidate.rule), candidate.sessions > 2)
-    return sum(signs) >= 2 and (says_how or candidate.corrects)
+    return bool(candidate.reach) or lasts_by_recurring(
+        candidate.rule, sessions=candidate.sessions, corrects=candidate.corrects
+    )
 
 
 def _confidence(candidate: Candidate) -> float:
     recurrence = 0.1 * min(candidate.sessions - 1, 3)
-    off_topic = 0.0 if is_practice(candidate.rule) else 0.1
+    off_topic = 0.0 if topic_of(candidate.rule) is Topic.PRACTICE else 0.1
     return round(min(0.95, _CONFIDENCE[candidate.reach] + recurrence - off_topic), 2)
 
 

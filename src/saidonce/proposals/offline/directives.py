@@ -9,11 +9,13 @@ from msgspec import Struct
 from saidonce.core.prose import typed_sentences, words_in
 from saidonce.core.redacted import REDACTED
 from saidonce.core.similarity import key_terms
-from saidonce.core.text import one_line
 from saidonce.core.vocabulary import CJK, RIVALS, words_of
+from saidonce.proposals.offline import phrases
 from saidonce.proposals.offline.english import Order, order_in
 from saidonce.proposals.offline.languages import foreign_order_in, may_be_standing
-from saidonce.proposals.offline.reach import BAN, Reach, reach_of
+from saidonce.proposals.offline.reach import BAN, Reach, Setting, reach_of
+from saidonce.proposals.offline.topics import names_command, names_tool
+from saidonce.proposals.offline.wording import as_rule
 
 
 class Directive(Struct, frozen=True):
@@ -26,17 +28,25 @@ _CUES = words_of("""
     always never don't dont not no stop quit avoid instead rather prefer remember forget forgot
     before after whenever when every each unless until only future forward from time rule convention
     uses use using squash rebase told said keep leave must yourself concise brief shorter wordy
-    verbose didn't repo project codebase reminder general without name
+    verbose didn't repo project codebase reminder general without name ask
+    go goes belong belongs all need needs
     claude.md agents.md gemini.md memory
     siempre nunca ahora sempre agora poi mai toujours jamais maintenant immer nie niemals ab zukunft
 """)
 _REBUKE = re.compile(
-    r"(?i)\W*(?:(?:no+|nope|wrong|stop|ugh|again)\s*[,.!:—–-]|不对|違う|아니|you (?:forgot|didn't)"
+    r"(?i)\W*(?:(?:no+|nope|(?:that'?s )?wrong|stop|ugh|again)\s*[,.!:—–-]|不对|違う|아니"
+    r"|you (?:forgot|didn't)"
     r"|(?:that's |way )*too \w+)"
 )
 _COMMAND_WORDS = re.compile(r"[a-z][\w.-]*(?: [a-z-]+(?= |$))?(?: --?[A-Za-z-]+(?= |$))*(?: \.$)?")
 _THAT_COMMAND = re.compile(r"(?i)^(do not|never) (?:do|run|use) (?:that|this|it)(?: command)?\b")
+_OTHER_COMMAND = re.compile(
+    r"(?i)(?:use|run(?=.* instead$)) "
+    r"((?!the |an? )[^\s,]+(?: (?!not )[^\s,]+){0,3}?)(?: instead)?"
+)
 _INSTEAD = re.compile(r"(?i)^(?:use|prefer)\b|\binstead$|\bby name\b|\bindividually\b")
+#: In a longer message, a remark may be about any of its sentences.
+_SHORT_MESSAGE = 240
 _UNSPACED = re.compile(f"[{CJK}]")
 
 
@@ -50,9 +60,20 @@ def directives_in(
     """`corrects`: it finds fault with the agent. `refused`: the call that it turned down."""
     for quote, said in _orders(message, every=corrects or repeated):
         order = _with_command(said, refused) if refused else said
-        reach = reach_of(order, quote, corrects=corrects)
+        reach = reach_of(order, _setting(message, quote, refused, corrects=corrects))
         if reach is not None and REDACTED not in order.text + quote:
-            yield Directive(_as_rule(order.text), quote, reach)
+            yield Directive(as_rule(order.text), quote, reach)
+
+
+def _setting(message: str, quote: str, refused: str, *, corrects: bool) -> Setting:
+    near = (message if len(message) <= _SHORT_MESSAGE else quote).replace("’", "'")
+    return Setting(
+        corrects=corrects,
+        refuses=bool(refused),
+        insists=bool(phrases.INSISTS.search(near)),
+        sets_task=bool(phrases.TASK.match(message)),
+        passing=bool(phrases.PASSING.search(near)),
+    )
 
 
 def _orders(message: str, *, every: bool) -> Iterator[tuple[str, Order]]:
@@ -99,13 +120,8 @@ def _with_command(order: Order, refused: str) -> Order:
     if not command or re.match(r"\w+: ", refused):
         return order
     text = _THAT_COMMAND.sub(rf"\1 run `{command[0]}`", order.text)
-    if re.fullmatch(r"(?i)(?:use|run) (?:\S+ ){1,4}instead|use \S+", text):
-        text = f"{text.removesuffix(' instead')} instead of `{command[0]}`"
+    if (other := _OTHER_COMMAND.fullmatch(text)) and (names_tool(other[1]) or names_command(text)):
+        # A program stands in for a program, and a whole command for a command.
+        replaced = command[0] if " " in other[1] else command[0].split()[0]
+        text = f"{text.removesuffix(' instead')} instead of `{replaced}`"
     return Order(text, order.standing)
-
-
-def _as_rule(text: str) -> str:
-    text = one_line(re.sub(r"(?<!\S)i(?=[ ']|$)(?![^`]*`$)", "I", text))
-    if _UNSPACED.search(text):
-        return text
-    return text[0].upper() + text[1:] + ("" if text.endswith(".") else ".")

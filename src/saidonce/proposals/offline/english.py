@@ -1,4 +1,4 @@
-"""Finding the order in an English sentence, and wording it as a rule."""
+"""Finding the order in an English sentence."""
 
 import re
 from functools import cache
@@ -7,19 +7,18 @@ from msgspec import Struct
 
 from saidonce.core.vocabulary import RIVALS, VERBS, term_for, words_of
 from saidonce.proposals.offline import phrases
-from saidonce.proposals.offline.topics import is_practice
+from saidonce.proposals.offline.idioms import idiom_in
+from saidonce.proposals.offline.topics import Topic, topic_of
+from saidonce.proposals.offline.wording import tidied
 
 #: After "don't", these tell of the speaker or reassure; they forbid nothing.
 _NOT_ACTS = words_of(
-    "worry know think see understand care want need like have get we you they mind"
+    "worry know think see understand care want need like have get we you they mind bother"
 )
-_TIDYINGS = tuple(
-    (re.compile(pattern), tidy)
-    for pattern, tidy in (
-        (r"(?i)(?<=[,;]) we(?= use| prefer)| here(?=,|$| not| instead)| (?:again|too)$", ""),
-        (r"(?i)^(use [^\s,]+) not ", r"\1, not "),
-        (r"(?<!`)\bgit add (?:\.|-A)(?![\w/`])", r"`\g<0>`"),
-    )
+#: After "always" or "never", any other word is taken for a verb if the topic is a practice.
+_NO_VERB = re.compile(
+    r"\w*(?:ed|ing|[^s]s|en)|ran|got|saw|had|did|made|thought|knew|said|wrote|the|an?|in|on|at|with"
+    r"|when|mind|seem|have"
 )
 
 
@@ -42,6 +41,9 @@ def order_in(sentence: str) -> Order | None:
         rule := _order_at(plain[request.end() :])
     ):
         return Order(rule.text, True)
+    if found := phrases.PATH_THEN_BAN.match(plain):
+        ban = _first_order(f"{found[2]} {found[1]}{plain[found.end() :]}")
+        return ban and Order(ban.text, True)
     if task := phrases.TASK_BEFORE_RULE.match(plain):
         # In "it is set but never read", the second half has the first one's subject.
         return _first_order(plain[task.end() :]) if _first_order(task[1]) else None
@@ -49,11 +51,9 @@ def order_in(sentence: str) -> Order | None:
     if order and order.standing:
         return order
     if fact := phrases.FACT_TO_REMEMBER.match(plain):
-        return Order(f"remember that {_tidied(fact[1])}", True)
-    for pattern, idiom in phrases.IDIOMS:
-        if pattern.search(plain) or (order and pattern.search(order.text)):
-            return Order(idiom, False)
-    return order
+        return Order(f"remember that {tidied(fact[1])}", True)
+    idiom = idiom_in(plain, order.text if order else "")
+    return Order(idiom, False) if idiom else order
 
 
 def _first_order(sentence: str) -> Order | None:
@@ -73,13 +73,13 @@ def _order_at(clause: str) -> Order | None:
         condition = f"{found[1]}, "
         text, _ = _without_lead_in(text[found.end() :])
     if standing:
-        text = re.sub(r"(?i)^we (?!need|ha|should|must|ought|are|can|prefer)", "", text)
+        text = re.sub(r"(?i)^we (?!need|want|ha|should|must|ought|are|can|prefer)", "", text)
     text, stated = _imperative(text)
     if not text:
         return None
     text, marks = phrases.STANDING_ELSEWHERE.subn("", text)
-    text = condition + _tidied(text)
-    return Order(text, standing or stated or bool(marks or phrases.HABITUAL.search(text)))
+    text = condition + tidied(phrases.IN_THIS_PROJECT.sub("", text))
+    return Order(text, standing or stated or bool(marks or phrases.ON_MY_WORD.search(text)))
 
 
 def _without_lead_in(text: str) -> tuple[str, bool]:
@@ -99,14 +99,11 @@ def _imperative(text: str) -> tuple[str, bool]:
             standing |= states
     if (found := phrases.STOP_DOING.match(text)) and (verb := _verbs().get(found[1].lower())):
         return f"do not {verb}{text[found.end() :]}", standing
-    if phrases.BARE_BAN.match(text):
-        return f"avoid {text[3:]}", standing
     if (found := phrases.BARE_CHOICE.match(text)) and _are_rivals(found[1], found[2]):
         return f"use {found[1]}, not {found[2]}", standing
-    if (found := phrases.DUTY.match(text)) and (
-        " code " in f" {found[0]}" or is_practice(found[0])
-    ):
-        return text, True
+    if phrases.CONVENTION.match(text):
+        is_code = " code " in f" {text}" or topic_of(tidied(text)) >= Topic.CODE
+        return (text if is_code else ""), standing
     return (text if _is_imperative(text) else ""), standing
 
 
@@ -120,27 +117,10 @@ def _is_imperative(text: str) -> bool:
     if re.match(r"(?i)(?:do not|avoid) \S", text):
         return verb not in _NOT_ACTS
     if re.match(r"(?i)(?:always|never) ", text):
-        return verb in VERBS or verb in ("git", "cd", "rm") or rest.startswith("`")
+        if verb in VERBS or verb in ("git", "cd", "rm") or rest.startswith("`"):
+            return True
+        return not _NO_VERB.fullmatch(verb) and topic_of(text) is Topic.PRACTICE
     return verb in VERBS and not phrases.STATEMENT.match(rest)
-
-
-def _tidied(text: str) -> str:
-    text = phrases.POLITENESS.sub("", phrases.AFTERTHOUGHT.sub("", text))
-    text = re.sub(r"(?i)^((?:never|do not) \w+), (?!.*\bor\b)(?=(\w+) )", _joined_verbs, text)
-    text = re.sub(r"\b(?:NEVER|ALWAYS|NOT|ONLY|DO|ANY)\b(?![^`]*`$)", lambda w: w[0].lower(), text)
-    text = re.sub(r"(?i)^((?:never|do not) \S+ [^,;]+), (?!.*\bor\b)(?=(\w+) )", _set_apart, text)
-    for pattern, tidy in _TIDYINGS:
-        text = pattern.sub(tidy, text)
-    return text.strip(" ,;")
-
-
-def _joined_verbs(found: re.Match[str]) -> str:
-    return f"{found[1]} or " if found[2] in VERBS - {"use"} else found[0]
-
-
-def _set_apart(found: re.Match[str]) -> str:
-    """After a comma, what to do instead would read as one more thing not to do."""
-    return f"{found[1]}; " if found[2] in VERBS else found[0]
 
 
 @cache

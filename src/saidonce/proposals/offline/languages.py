@@ -6,8 +6,10 @@ from saidonce.proposals.offline.english import Order
 
 _VERBS = (
     # Spanish, Portuguese and Italian
-    r"us[ae]s?|usar|usare|utili[zc][ae]s?|utilizza|ha(?:z|gas)|ejecut[ae]s?|escrib[ea]s?|respond[ea]s?"
-    r"|añad[ea]s?|agreg(?:a|ues)|modifi(?:ca|ques?|care)|to(?:ques?|ccare)|borres|pregunta|corre|subas"
+    r"us[ae]s?|usar|usare|utili[zc][ae]s?|utilizza|ha(?:z|gas)|ejecut[ae]s?|escrib[ea]s?"
+    r"|respond[ea]s?"
+    r"|añad[ea]s?|agreg(?:a|ues)|modifi(?:ca|ques?|care)|to(?:ques?|ccare)|borres|pregunta|corre"
+    r"|subas"
     r"|faça|execute|rode|escreva|adicione|altere|pergunte|esegui|scrivi|rispondi|fai|fare|chiedi"
     # French
     r"|(?:utilis|lanc|exécut|ajout|modifi|touch|demand|pouss|commit)e[zr]?|écris|écrivez|réponds"
@@ -15,7 +17,8 @@ _VERBS = (
     # German
     r"|(?:verwend|benutz|nutz|schreib|antwort|führ|mach|frag|änder|lösch|push|committ)(?:e|en)?"
     # Russian
-    r"|(?:использу|запуска|дела|отвеча|добавля|спрашива|трога|меня|удаля)й(?:те)?|(?:пиши|коммить|пушь)(?:те)?"
+    r"|(?:использу|запуска|дела|отвеча|добавля|спрашива|трога|меня|удаля)й(?:те)?|(?:пиши"
+    r"|коммить|пушь)(?:те)?"
 )
 _EVER = r"siempre|nunca|jamás|sempre|jamais|mai|toujours|immer|nie|niemals|всегда|никогда"
 _FROM_NOW = (

@@ -1,7 +1,13 @@
-"""Whether an order could outlast the task in which it was given."""
+"""Whether an order could outlast the task in which it was given.
+
+It takes two signs, one from its form ("always", a ban, "X, not Y") and one from its topic. The
+weaker the form, the more plainly the topic must be a way of working.
+"""
 
 import re
 from enum import IntEnum
+
+from msgspec import Struct
 
 from saidonce.core.claims import claim_of
 from saidonce.core.prose import is_routine
@@ -9,7 +15,7 @@ from saidonce.core.similarity import key_terms
 from saidonce.core.vocabulary import RIVALS
 from saidonce.proposals.offline import phrases
 from saidonce.proposals.offline.english import Order
-from saidonce.proposals.offline.topics import is_about_product, is_practice, names_command
+from saidonce.proposals.offline.topics import Topic, is_about_product, names_command, topic_of
 
 
 class Reach(IntEnum):
@@ -21,80 +27,129 @@ class Reach(IntEnum):
     STANDING = 2
 
 
-BAN = re.compile(r"(?i)(?:do not|never|avoid)\b|leave .* alone")
+class Setting(Struct, frozen=True):
+    """What the rest of the message says about an order in it."""
 
+    #: It finds fault with the agent.
+    corrects: bool
+    #: It is the reason for refusing a call.
+    refuses: bool
+    #: It appeals to a custom, or to having said this before.
+    insists: bool
+    #: It sets a task, whose terms the order probably is.
+    sets_task: bool
+    #: It limits itself to the present: "for now", "no need".
+    passing: bool
+
+
+BAN = re.compile(r"(?i)(?:do not|never|avoid|no)\b|leave .* alone")
+_MANNER = re.compile(
+    r"(?i)(?:use|prefer|keep|put|follow|only|answer|reply|respond|ask|stick) |使?用"
+)
+_MOMENT = re.compile(r"(?i)^when we |\b(?:before|after) (?:you |\w+ing\b)")
+_CHOOSES = re.compile(r"(?i)\b(?:us[ae]|prefer|indent|answer|reply|respond)|用|使|[써쓰]")
+_ONE_FOR_ANOTHER = re.compile(r"(?i)^(?:use|run) .* instead of `[^`]+`$|^do not use \w+; use \w+$")
 _MOMENTARY = re.compile(
     r"(?i)\b(?:now|today|tonight|tomorrow|this time|the moment|yet|currently|again|anything else"
-    r"|(?:step|phase|task|story|option|line|issue|pr|item) #?\d+|above|below|earlier|as well"
-    r"|(?:move|moving|go|going) (?:on|further)|get(?:ting)? started|proceed\w*|continu\w+|the rest"
+    r"|(?:step|phase|task|story|option|line|issue|pr|item) (?:#?\d+|[b-d])|above|below|earlier"
+    r"|as well|(?:mov|go|carry)\w* on|proceed\w*|continu(?:e|ing)|the rest"
     r"|the (?:same|other|latest|last|previous|next|following|old|fix|bug|issue|error|problem)s?"
-    r"|you (?:just|did|made|added|wrote)|here|there)\b|#\d|(?<!\S)@\S+[./]|\[|:$"
+    r"|you (?:just|did|made|added|wrote)|here|there)\b|#\d|(?<!\S)@\S+[./]\w|\[\w+ |:$"
 )
 _POINTING = re.compile(
     r"(?i)\b(?:this|these|those)\b|\bthat(?:$|[,;]| (?:way|one|file|again|anymore)\b)"
     r"|\b(?:do|use|run|like|for|to|with|of|in|on|add|change|touch|commit|push) that\b"
 )
 _PRONOUN = re.compile(r"(?i)\b(?:it|them|its|they|ones?$)\b")
-_HABIT = re.compile(
-    r"(?i)\b(?:before|after) (?:you |any |a )?(?:commit|push|merg|open|finish|say|tell|claim|writ"
-    r"|mak|edit|chang|declar|call|mark|report)|^when (?:you |\w+ing )|\byourself instead\b"
-    r"|^(?:keep|write|use|prefix) .*\bcommit messages\b"
-)
 #: A source file, an identifier, a link or a repair belongs to one task.
 _PARTICULAR = re.compile(
-    r"\w\.(?:py|[jt]sx?|go|rs|java|rb|css|html|md)\b|\b(?:in|from|to) [a-z]+[A-Z]\w|://|\d\.\d"
-    r"|(?i:(?:^|, )(?:fix|remove|delete|revert|undo|rename|move|review|look|read|show|give) )"
+    r"\w\.(?:py|[jt]sx?|go|rs|java|rb|css|html|md)\b(?! files)|\b(?:in|from|to) [a-z]+[A-Z_]\w"
+    r"|://|\b\d|\banything\b|(?i:(?:^|^before [^,]*, )(?:fix|remove|delete|revert|undo|rename"
+    r"|move|review|look|read) )"
 )
-_NARROWS_TASK = re.compile(r"(?i)\b(?:no need|let['’]?s not|for now|not yet|this time)\b")
-_DEFINITE = re.compile(r"(?i)\b(?:the|new|a|my|our|anything|everything)\b")
+#: "The" points to something in the task at hand, unless every task has one.
+_DEFINITE = re.compile(
+    r"(?i)\b(?:the(?! (?:task|code|codebase|top|database|db|commits|actual|hooks|dev server)\b)"
+    r"|new|a|my|our|anything|everything)\b"
+)
 
 
-def reach_of(order: Order, quote: str, *, corrects: bool) -> Reach | None:
+def _says_how(rule: str) -> bool:
+    """Whether it bans something, or picks a manner or a moment: no mere piece of work."""
+    bans = BAN.match(rule) or (not rule.isascii() and claim_of(rule).unwanted)
+    return bool(bans or _MANNER.match(rule) or _MOMENT.search(rule))
+
+
+def reach_of(order: Order, setting: Setting) -> Reach | None:
     """None if it could not be a rule, however often it is said."""
     text = order.text
     if _MOMENTARY.search(text) or _dangles(text) or not _is_whole(text):
         return None
-    if is_about_product(text) and not (order.standing and is_practice(text)):
+    topic = topic_of(text)
+    if topic is Topic.PRODUCT:
         return None
-    reminds = bool(phrases.REMINDS.search(quote))
-    if order.standing or (reminds and _picks_tool(text, corrects=True)):
+    if _stands(order, topic, setting):
         return Reach.STANDING
-    if _picks_tool(text, corrects=corrects) or _sets_practice(text, quote, corrects, reminds):
+    if is_about_product(text):
+        return None
+    if not setting.passing and (_picks_tool(text, setting) or _sets_practice(text, topic, setting)):
         return Reach.PRACTICE
-    is_chore = is_routine(key_terms(text)) and not BAN.match(text)
-    return None if is_chore and not (corrects and "run" in text.lower()) else Reach.UNCLEAR
+    is_chore = is_routine(key_terms(text)) and not (BAN.match(text) or _MOMENT.search(text))
+    return None if is_chore and not (setting.corrects and "run" in text.lower()) else Reach.UNCLEAR
 
 
-def _picks_tool(text: str, *, corrects: bool) -> bool:
+def lasts_by_recurring(rule: str, *, sessions: int, corrects: bool) -> bool:
+    """A task comes back too ("update the docs"), so it takes three more signs of a rule."""
+    if sessions < 2 or "://" in rule:
+        return False
+    how, topic = _says_how(rule), topic_of(rule)
+    signs = (how, corrects, topic >= Topic.CODE, topic is Topic.PRACTICE, sessions > 2)
+    return sum(signs) >= 3 and (how or (corrects and topic is Topic.PRACTICE))
+
+
+def _stands(order: Order, topic: Topic, setting: Setting) -> bool:
+    text = order.text
+    if order.standing:
+        return topic is Topic.PRACTICE or not phrases.TASK.match(text)
+    if phrases.UNIVERSAL.search(text):
+        is_pointed = setting.corrects or bool(_MOMENT.search(text))
+        is_general = topic is Topic.CODE or (is_pointed and not re.search(r"\bthe\b|\d", text))
+        return topic is Topic.PRACTICE or (is_general and not setting.sets_task)
+    if not setting.insists or setting.passing or _PARTICULAR.search(text):
+        return False
+    contrast = claim_of(text).contrast
+    pointed = not _DEFINITE.search(text) and (contrast or setting.corrects or BAN.match(text))
+    return topic >= (Topic.CODE if pointed else Topic.PRACTICE) and (contrast or _says_how(text))
+
+
+def _picks_tool(text: str, setting: Setting) -> bool:
+    if setting.refuses and _ONE_FOR_ANOTHER.search(text):
+        return True
+    if not _CHOOSES.search(text) or re.search(r" (?:to|in the) ", text):
+        return False
     claim = claim_of(text)
-    brief = corrects and len(claim.terms) <= 3 and bool(re.search("(?i)us[ae]|用|使|[써쓰]", text))
+    brief = setting.corrects and len(claim.terms) <= 3
     return any(
         group & claim.terms and (brief or (group & claim.wanted and group & claim.unwanted))
         for group in RIVALS
     )
 
 
-def _sets_practice(text: str, quote: str, corrects: bool, reminds: bool) -> bool:
-    if not is_practice(text) or _PARTICULAR.search(text):
+def _sets_practice(text: str, topic: Topic, setting: Setting) -> bool:
+    if topic is not Topic.PRACTICE or _PARTICULAR.search(text):
         return False
+    if phrases.HABIT.search(text):
+        return True
     claim = claim_of(text)
-    stops_habit = text.startswith("do not") and phrases.STOP_DOING.search(quote)
-    if _HABIT.search(text) or stops_habit or "your answers" in quote:
-        return True
-    if len(claim.terms) > 8 or "until I" in text or _NARROWS_TASK.search(quote):
+    if len(claim.terms) > 10 or "until I" in text or (setting.sets_task and not setting.corrects):
         return False
-    if reminds and (BAN.match(text) or not is_routine(claim.terms)):
-        return True
-    # "The" points to something in the task at hand; a practice is put in general terms.
     if _DEFINITE.search(text):
-        return bool(BAN.match(text)) and claim.contrast and corrects
+        return bool(BAN.match(text)) and claim.contrast and setting.corrects
+    comes_first = text.endswith(" first")
     if is_routine(claim.terms):
-        return (
-            corrects
-            and (names_command(text) or "git " in text)
-            and bool(claim.unwanted or "first" in text)
-        )
-    return bool(BAN.match(text)) or (corrects and (claim.contrast or text.endswith(" first")))
+        is_command = names_command(text) or "git " in text
+        return setting.corrects and is_command and bool(claim.unwanted or comes_first)
+    return bool(BAN.match(text)) or (setting.corrects and (claim.contrast or comes_first))
 
 
 def _dangles(text: str) -> bool:
@@ -108,4 +163,5 @@ def _dangles(text: str) -> bool:
 def _is_whole(text: str) -> bool:
     unpaired = text.count("(") != text.count(")") or text.count("`") % 2 or text.count('"') % 2
     enough = bool(key_terms(text)) and (" " in text or not text.isascii())
-    return enough and not unpaired and len(text) <= 200 and not text.endswith(("…", " to", " the"))
+    cut_off = re.search(r"(?:…|(?<!you) to| the)$", text)
+    return enough and not unpaired and len(text) <= 200 and not cut_off

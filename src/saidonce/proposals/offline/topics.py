@@ -2,71 +2,57 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
+from enum import IntEnum
+from functools import lru_cache
 
-from saidonce.core.similarity import key_terms
-from saidonce.core.vocabulary import term_for
+from saidonce.proposals.offline.practices import CATEGORIES
 
-#: For each category, the headings that stand for it, and the words of its rules.
-_CATEGORIES = {
-    "Security": (
-        "security|secret|safety|privacy",
-        "secret credential password .env pii sudo production",
-    ),
-    "Git": (
-        r"\bgit\b|commit|version control|pull request|branch",
-        "git gh commit push rebase squash amend branch pr stash merge worktree co-authored main",
-    ),
-    "Testing": (
-        r"\btest|quality|verif",
-        "test pytest unittest jest vitest mocha playwright cypress mock fixture coverage tdd"
-        " e2e ci",
-    ),
-    "Tooling": (
-        "tool|command|build|depend|package|environment|setup",
-        "npm pnpm yarn bun npx bunx pip uv poetry conda pipenv cargo docker podman makefile gradle"
-        " maven dependency lockfile venv virtualenv lint ruff eslint biome prettier mypy tsc"
-        " typecheck formatter grep rg sed terminal shell bash powershell install python3 mise",
-    ),
-    "Code style": (
-        "style|convention|standard|coding|format",
-        "comment docstring indent tab semicolon quote naming camelcase snake_case annotation hint"
-        " import export const var exception console.log print logger logging hardcode hard-code"
-        " abstraction helper wrapper fallback compatibility pathlib f-string async cast typescript"
-        " variable function axios lodash type",
-    ),
-    "Documentation": (r"\bdoc", "doc readme changelog markdown"),
-    "Communication": (
-        "communicat|respon|tone|interaction",
-        "answer explain explanation summary summarize summarise apologise apologize emoji dash"
-        " english spanish french german portuguese japanese chinese korean russian spelling jargon"
-        " verbose preamble question bullet",
-    ),
-    "Workflow": (
-        "workflow|process|working",
-        "ask plan approach proposal go-ahead migration generated vendor deploy refactor guess"
-        " assume scope version yourself dev",
-    ),
-}
+
+class Topic(IntEnum):
+    #: What the program should do: "never send a reminder twice".
+    PRODUCT = 0
+    UNKNOWN = 1
+    #: It names code, or an act that only a programmer does.
+    CODE = 2
+    #: It names a way of working, in words that mean the same in any project.
+    PRACTICE = 3
+
+
 _GENERAL_HEADING = re.compile(
     r"(?i)^(?:general |project |agent )?(?:rules|guidelines|conventions)$"
 )
+_OPENING = r"(?:^|^(?:when|if|before|after|for|in)\w* [^,]+, )(?:(?:always|never|do not|only) )*"
 _PRODUCT = re.compile(
     r"(?i)\b(?:buttons?|pages?|screens?|modals?|dialogs?|dropdowns?|menus?|icons?|sidebar|navbar"
-    r"|tooltips?|popups?|banner|spinner|checkbox\w*|click\w*|hover\w*|scroll\w*|display\w*|render\w*"
-    r"|visible|panels?|footer|the users?|customers?|players?|toast|\d+ ?px|toggle|avatar)\b"
+    r"|tooltips?|popups?|banner|spinner|checkbox\w*|click\w*|hover\w*|scroll\w*|display\w*"
+    r"|render\w*"
+    r"|visible|panels?|footer|(?:an?|the) users?|users|customers?|visitors?|players?|toast|\d+ ?px"
+    r"|toggle|avatar|logo|fonts?|colou?rs?|charts?|the (?:model|bot|app|ui|client))\b"
+    rf"|{_OPENING}(?:show(?! me)|hide|send|return|redirect|sort|allow|notify|emit|retry|enable)\b"
+)
+_PROGRAMMERS_ACT = re.compile(
+    rf"(?i){_OPENING}(?:run|edit|modify|touch|import|rewrite|rename|declare|annotate"
+    r"|use(?! (?:the|an?|my|our|\d+)\b))\b|^(?:when|whenever|before|after) you\b"
 )
 _COMMAND = re.compile(
-    r"\b[Rr]un(?:ning)? `|\b(?:[Rr]un|[Uu]se) `?(?:make|just|go|\./\S+) \w|\s--\w"
+    r"\b[Rr]un(?:ning)? `|\b(?:[Rr]un|[Uu]se) `?(?:make|just|go) \w|\s--\w|\s`?\./\w|instead of `"
+)
+#: Quoted code, a call, a decorator, a folder or a kind of file.
+_CODE = re.compile(
+    r"`|\w\(\)|\s[@%\[]\w|\w/(?:\s|$|\w+[/.])|\s\*?\.[a-z]{2,}|\w\.(?:md|toml|ya?ml)\b"
 )
 
 
-def is_practice(rule: str) -> bool:
-    """Whether it speaks of how to work, in words that mean the same in any project."""
-    return bool(_category(rule))
+def topic_of(rule: str) -> Topic:
+    if _category(rule):
+        return Topic.PRACTICE
+    if is_about_product(rule):
+        return Topic.PRODUCT
+    return Topic.CODE if _PROGRAMMERS_ACT.search(rule) or _CODE.search(rule) else Topic.UNKNOWN
 
 
 def is_about_product(rule: str) -> bool:
+    """A rule may be about both: "always write a test for a new page"."""
     return bool(_PRODUCT.search(rule))
 
 
@@ -74,30 +60,33 @@ def names_command(rule: str) -> bool:
     return bool(_COMMAND.search(rule))
 
 
+def names_tool(words: str) -> bool:
+    return _category(words.split()[0]) in ("Tooling", "Testing")
+
+
 def section_for(rule: str, sections: Sequence[str]) -> str:
-    category = _category(rule) or "Workflow"
-    fitting = [name for name in sections if re.search(_CATEGORIES[category][0], name, re.I)]
+    category = _category(rule) or _likely_category(rule)
+    fitting = [name for name in sections if re.search(CATEGORIES[category][0], name, re.I)]
     general = [name for name in sections if _GENERAL_HEADING.match(name)]
     return min(fitting or general or [category], key=len)
 
 
-def _category(rule: str) -> str:
-    if re.search(r"(?i)\b(?:env(?:ironment)? files?|api keys?)\b", rule):
-        return "Security"
-    terms = key_terms(rule)
-    # What a rule orders says more than when it applies: "run the tests before committing".
-    ordered = key_terms(re.split(r"(?<=\w) (?:before|after|when|until) ", rule)[0])
-    scores = {
-        name: len(words & terms) + len(words & ordered) for name, words in _category_terms().items()
-    }
-    best = max(scores, key=scores.__getitem__)
-    if scores[best] < 2 and names_command(rule):
+def _likely_category(rule: str) -> str:
+    if re.match(r"(?i)(?:always |never |do not )?run\b", rule):
         return "Tooling"
-    return best if scores[best] else ""
+    chooses = re.match(r"(?i)(?:always |never |do not )?(?:use|prefer|wrap|no)\b", rule)
+    return "Code style" if chooses else "Workflow"
 
 
-@cache
-def _category_terms() -> dict[str, frozenset[str]]:
-    return {
-        name: frozenset(map(term_for, words.split())) for name, (_, words) in _CATEGORIES.items()
+@lru_cache(maxsize=20_000)
+def _category(rule: str) -> str:
+    # What a rule orders says more than when it applies: "run the tests before committing".
+    ordered = re.split(r"(?<=\w) (?:before|after|when|whenever|until) ", rule.lower())[0]
+    scores = {
+        name: len(found) + len(re.findall(words, ordered))
+        for name, (_, words) in CATEGORIES.items()
+        if (found := re.findall(words, rule.lower()))
     }
+    if max(scores.values(), default=0) < 2 and names_command(rule):
+        return "Tooling"
+    return max(scores, key=scores.__getitem__, default="")
