@@ -1,8 +1,9 @@
 """Showing lessons, one line each."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from saidonce.cli.output import say, short_path
+from saidonce.cli.output import say, short_path, show_table
 from saidonce.core.lessons import SCOPE_MEANINGS
 from saidonce.core.text import count_of
 from saidonce.store.lessons import StoredLesson
@@ -13,15 +14,16 @@ _ID_SHOWN = 8
 _WIDENED_SHOWN = 3
 
 
-def show_lesson(lesson: StoredLesson) -> None:
-    remarks = [f"taught {lesson.occurrences:,} times"] if lesson.occurrences > 1 else []
-    remarks += ["contradicted since"] if lesson.contradicted else []
-    say(
-        (lesson.id[:_ID_SHOWN], "cyan"),
-        (f"  {lesson.type:<11}  {lesson.scope:<7}  ", "dim"),
-        lesson.text,
-        (f"  ({', '.join(remarks)})" if remarks else "", "dim"),
-    )
+def show_lessons(lessons: Sequence[StoredLesson]) -> None:
+    rows = [
+        (each.id[:_ID_SHOWN], each.type, each.scope, each.occurrences, _text(each))
+        for each in lessons
+    ]
+    show_table(("id", "type", "scope", "times", "lesson"), rows)
+
+
+def _text(lesson: StoredLesson) -> str:
+    return f"{lesson.text} (contradicted since)" if lesson.contradicted else lesson.text
 
 
 def explain_scopes() -> None:
@@ -50,8 +52,7 @@ def show_learnt(learnt: Learnt, *, of_one_run: bool) -> None:
                 "bold",
             )
         )
-        for lesson in shown:
-            show_lesson(lesson)
+        show_lessons(shown)
         if len(shown) < len(widened):
             say((f"and {len(widened) - len(shown):,} more: saidonce lessons", "dim"))
         explain_scopes()
@@ -59,7 +60,6 @@ def show_learnt(learnt: Learnt, *, of_one_run: bool) -> None:
         say("No lessons in this session.")
     for findings in learnt.for_all_projects:
         rules = count_of(sum(each.status == "waiting" for each in findings.proposals), "rule")
-        say(
-            f"From several projects, {rules} for {short_path(findings.target)}: ",
-            (f"saidonce review --id {findings.id}", "bold"),
-        )
+        say()
+        say(f"What you say in several projects gives {rules} for {short_path(findings.target)}.")
+        say(f"To decide: saidonce review --id {findings.id}")

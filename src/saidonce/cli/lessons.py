@@ -3,7 +3,7 @@ from typing import get_args
 import click
 
 from saidonce.cli import options
-from saidonce.cli.lesson_lines import explain_scopes, show_lesson
+from saidonce.cli.lesson_lines import explain_scopes, show_lessons
 from saidonce.cli.output import print_json, say, warn
 from saidonce.core.errors import UsageError
 from saidonce.core.lessons import Scope
@@ -74,10 +74,12 @@ def _delete(workspace: Workspace, name: str, *, as_json: bool) -> None:
 
 
 def _show(listing: Listing) -> None:
-    for lesson in listing.lessons:
-        show_lesson(lesson)
     guard = listing.guard
-    say() if listing.lessons else say("No lessons.")
+    if listing.lessons:
+        show_lessons(listing.lessons)
+        say()
+    else:
+        say("No lessons.")
     say((f"Showing {guard.shown:,} of {guard.matched:,}: {guard.showing}.", "dim"))
     if guard.shown < guard.matched:
         say((f"To see all of them, add --limit {guard.matched}", "dim"))

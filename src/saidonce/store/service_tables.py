@@ -30,10 +30,8 @@ items = Table(
     Column("body", Text, nullable=False),
     Index("ix_items_run", "owner", "run", "time"),
 )
-_has_slot = items.c.slot.is_not(None)
-Index(
-    "ix_items_slot", items.c.owner, items.c.slot, sqlite_where=_has_slot, postgresql_where=_has_slot
-)
+# Partial in SQLite alone: naming PostgreSQL's option would load its dialect in every command.
+Index("ix_items_slot", items.c.owner, items.c.slot, sqlite_where=items.c.slot.is_not(None))
 
 # One row for each user in an acknowledged batch. The queue may lose a message, but not this.
 jobs = Table(
