@@ -4,56 +4,31 @@ A false match would blame a rule that works, so in doubt there is none. Shared w
 the message must ask for what the rule wants, or reject what it forbids.
 """
 
-import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from functools import lru_cache
 
-from saidonce.core.claims import Claim, claim_of, sentences_of
-from saidonce.core.prose import is_routine, typed_sentences
+from saidonce.core.claims import Claim
+from saidonce.core.prose import is_routine
 from saidonce.core.transcripts import Turn
-from saidonce.core.vocabulary import RIVALS, VERBS, is_name, words_of
+from saidonce.core.vocabulary import RIVALS, VERBS, is_name, term_for, words_of
+from saidonce.measure.orders import Objection, objecting_sentences, objection_in, orders_in
 
 _TOOLS = frozenset().union(*RIVALS)
 #: Terms that any two sentences about an agent's work may share.
-_VAGUE = words_of("before after user agent yet yourself")
-_OPENING = 2_000
-_INSISTS = re.compile(
-    r"\b(?:never|always|again|instead|stop|told you|i said|remember|forg[eo]t|do not|don'?t"
-    r"|you keep|why (?:did|are) you|you did(?:n'?t| not)|rules?|(?:each|every) time"
-    r"|from now on|before (?:you|\w+ing))\b|, not\b|^no\b",
-    re.I | re.M,
-)
-_PRESCRIBES = re.compile(
-    r"\b(?:never|always|must|should|only|avoid|prefer|please|instead|rather than|do not|don'?t"
-    r"|we use|(?:need|have) to|no need|banned|forbidden)\b"
-    r"|[,;:] (?:not?|use) |^(?:no|only) |\bnot to\b",
-    re.I,
-)
-_CONDITION = re.compile(r"^(?:before|after|when|whenever|if|for|in)\b[^,]{1,80}, ", re.I)
-_LABEL = re.compile(r"^\W*\*\*[^*]{1,60}(?::\*\*|\*\*:)\s*|^[A-Z]{4,}:\s*")
-_QUOTATION = re.compile(r'"[^"]* [^"]*"')
-_STILL = r"(?:(?:just|still|again|also|once again) )*"
-#: A complaint or a question, put as the order that it implies.
-_AS_ORDERS = tuple(
-    (re.compile(pattern), order)
-    for pattern, order in (
-        (r"^(?:(?:no+|nope|wrong|wait)\s*[,.!:-]+\s*|(?:ugh|hey|again|but|and|ok)\b\W*)+", ""),
-        (
-            r"^.{0,40}?\b(?:(?:told|asked) you|(?:i|we) said|the rules?(?: says?)?|\.md says)\b"
-            r"(?: before| already| twice| again)?[:,]?(?: to)? ",
-            "please ",
-        ),
-        (rf"\byou {_STILL}(?:forgot(?: to)?|didn'?t|did not|haven'?t|skipped)\b", "; please"),
-        (r"\bwhy (?:(?:did|are|do|have)n'?t (?:you|we)|\w+ (?:you|we) not)\b", "; please"),
-        (r"^(?:can|could) (?:you|we)\b|^remember\b", "please"),
-        (r"\bwhy (?:did|are|do|would) you\b|\byou (?:keep|kept)\b", "; never"),
-        (
-            rf"(?<!when )(?<!if )(?<!after )\byou(?:'re| are|'ve| have)? {_STILL}"
-            r"(?=(?:\w+(?:[^e]ed|ing)|ran|wrote|put|made)\b)(?:ran )?",
-            "; never ",
-        ),
+_VAGUE = frozenset(
+    map(
+        term_for,
+        words_of("""
+        before after user agent yet yourself call statement command operation under inside another
+        straight myself install
+        """),
     )
 )
+
+_VERB_TERMS = frozenset(map(term_for, VERBS - words_of("lint print mock log comment guess")))
+#: In terms. A longer rule says several things, and one word does not tell which is meant.
+_SHORT_RULE = 8
 
 
 class Matcher:
@@ -61,69 +36,72 @@ class Matcher:
 
     def __init__(self, wordings: Iterable[tuple[int, str]]) -> None:
         """Takes each rule's number with a wording of it; a rule may have several."""
-        self._claims = [(n, claim) for n, text in wordings for claim in _orders_in(text)]
+        self._claims = [(n, claim) for n, text in wordings for claim in orders_in(text)]
         self._holding: dict[str, list[int]] = {}
         for place, (_, claim) in enumerate(self._claims):
-            for term in claim.terms:
+            for term in claim.terms | _rivals(claim):
                 self._holding.setdefault(term, []).append(place)
 
     def rules_in(self, turn: Turn) -> dict[int, str]:
         """The number of each rule that the turn repeats, with the sentence that does."""
         found: dict[int, str] = {}
-        for sentence in _objections(turn) if self._claims else ():
-            order = _as_order(sentence)
-            said, agrees = claim_of(order), _repeats if is_order(order) else _echoes
-            shared = Counter(place for term in said.terms for place in self._holding.get(term, ()))
+        for sentence in objecting_sentences(turn) if self._claims else ():
+            objection = objection_in(sentence)
+            terms = objection.claims[0].terms
+            shared = Counter(place for term in terms for place in self._holding.get(term, ()))
+            fewest = min(len(claim.terms) for claim in objection.claims)
             for place, count in shared.items():
                 number, rule = self._claims[place]
-                if 3 * count >= len(said.terms) and agrees(said, rule):
+                if 3 * count >= fewest and _matches(objection, rule):
                     found.setdefault(number, sentence)
         return found
 
 
-def is_order(sentence: str) -> bool:
-    """Whether it tells the agent what to do, rather than what there is."""
-    plain = _LABEL.sub("", sentence).lstrip("*_ ")
-    verb = _CONDITION.sub("", plain).partition(" ")[0].strip("*_").lower()
-    in_english = plain.isascii() or verb.isascii()
-    return verb in VERBS or verb == "stop" or bool(_PRESCRIBES.search(plain)) or not in_english
+def _matches(objection: Objection, rule: Claim) -> bool:
+    whole = objection.claims[0]
+    if not objection.is_order:
+        return _same_side(whole, rule) and _echoes(whole, rule)
+    if not is_routine(_reversed(whole, rule)) and not _rejects_a_rival(whole, rule):
+        return False
+    if not (objection.insists or objection.reproaches or _says_all(whole, rule)):
+        return False
+    return any(_rejects_a_rival(said, rule) for said in objection.claims) or any(
+        _repeats(said, rule) or (objection.reproaches and _recalls(said, rule))
+        for said in objection.claims
+        if _same_side(said, rule)
+    )
 
 
-def _orders_in(rule: str) -> Iterator[Claim]:
-    """A sentence that ends in a colon is only half of an order."""
-    sentences = sentences_of(_QUOTATION.sub("", _LABEL.sub("", rule)))
-    orders = [s for s in sentences if is_order(s) and not s.rstrip("*_ ").endswith(":")]
-    yield from map(claim_of, orders)
-    if len(orders) == 2 and len(rule) < 120:  # "Use pnpm. Never npm." is one thought.
-        yield claim_of("; ".join(order.rstrip(".") for order in orders))
+def _says_all(said: Claim, rule: Claim) -> bool:
+    """With no sign of displeasure, part of a rule is only a task that is like it."""
+    if _rivals(rule) and said.terms == rule.wanted & _TOOLS:
+        return True
+    return rule.terms - _VAGUE <= said.terms and bool(said.occasion) >= bool(rule.occasion)
 
 
-def _objections(turn: Turn) -> list[str]:
-    """The detector misses some corrections, so a sentence that insists counts in any turn."""
-    if turn.kind in ("correction", "preference"):
-        return typed_sentences(turn.text)
-    if not _INSISTS.search(turn.text, 0, _OPENING):
-        return []
-    return [sentence for sentence in typed_sentences(turn.text) if _INSISTS.search(sentence)]
+@lru_cache(maxsize=5_000)
+def _rivals(rule: Claim) -> frozenset[str]:
+    """The tools that a rule shuts out by choosing one. A rule about one command shuts out none."""
+    chosen = rule.wanted & _TOOLS
+    if not chosen or len(rule.terms) > _SHORT_RULE or any(map(is_name, rule.wanted - chosen)):
+        return frozenset()
+    return frozenset().union(*(group for group in RIVALS if group & chosen)) - rule.wanted
 
 
-def _as_order(sentence: str) -> str:
-    order = sentence.lower().replace("’", "'")
-    for pattern, plain in _AS_ORDERS:
-        order = pattern.sub(plain, order)
-    return order
+def _rejects_a_rival(said: Claim, rule: Claim) -> bool:
+    """To say "stop using npm" is to repeat "Install packages with pnpm"."""
+    rivals = _rivals(rule) if said.unwanted & _TOOLS else frozenset()
+    on_topic = said.unwanted <= rivals | rule.terms | _VAGUE and not said.wanted & rivals
+    return bool(said.unwanted & rivals) and on_topic
 
 
 def _echoes(said: Claim, rule: Claim) -> bool:
     """Nearly the rule's own words, which count however the sentence is built."""
     shared = said.terms & rule.terms
-    close = len(shared) > 3 and 3 * len(shared) >= 2 * len(said.terms | rule.terms)
-    return close and _same_side(said, rule)
+    return len(shared) > 3 and 3 * len(shared) >= 2 * len(said.terms | rule.terms)
 
 
 def _repeats(said: Claim, rule: Claim) -> bool:
-    if not _same_side(said, rule):
-        return False
     shared, beyond = (said.terms & rule.terms) - _VAGUE, said.terms - rule.terms - _VAGUE
     missing = rule.terms - said.terms - _VAGUE
     if len(shared) > 1 and not missing:
@@ -138,24 +116,52 @@ def _repeats(said: Claim, rule: Claim) -> bool:
     return _names_a_tool(said, rule, len(beyond)) or _names_a_side(said, rule, len(beyond))
 
 
+def _recalls(said: Claim, rule: Claim) -> bool:
+    """A reproach need only name the heart of a short rule: "you forgot the changelog"."""
+    beyond = said.terms - rule.terms - _VAGUE
+    for mine, side in (
+        (said.wanted, rule.wanted - _VAGUE),
+        (said.unwanted, rule.unwanted - _VAGUE),
+    ):
+        shared = mine & side
+        named = all(term in shared for term in side if _is_particular(term))
+        telling = len(shared) > 2 or not (is_routine(shared) or shared <= _VERB_TERMS)
+        if telling and named and 2 * len(shared) >= len(side) and len(beyond) < len(shared):
+            return len(rule.terms) <= _SHORT_RULE
+    return False
+
+
+def _is_particular(term: str) -> bool:
+    """A path or a flag. A rule's language or tool may go without saying."""
+    return is_name(term) and not term.isalpha()
+
+
 def _same_side(said: Claim, rule: Claim) -> bool:
-    for one, other in ((said, rule), (rule, said)):
-        if (one.wanted - one.unwanted) & (other.unwanted - other.wanted):
-            return False
-    return bool(said.wanted & rule.wanted or said.unwanted & rule.unwanted)
+    agrees = said.wanted & rule.wanted or said.unwanted & rule.unwanted
+    return bool(agrees) and not _reversed(said, rule)
+
+
+def _reversed(said: Claim, rule: Claim) -> frozenset[str]:
+    """What one wants and the other forbids. Where both ban one tool, only names can differ."""
+    opposed = (said.wanted - said.unwanted) & (rule.unwanted - rule.wanted)
+    opposed |= (rule.wanted - rule.unwanted) & (said.unwanted - said.wanted)
+    opposed |= said.wanted & _rivals(rule)
+    if any(map(is_name, said.unwanted & rule.unwanted)):
+        return frozenset(filter(is_name, opposed))
+    return opposed
 
 
 def _names_a_tool(said: Claim, rule: Claim, beyond: int) -> bool:
     """All that anyone says of "Install packages with pnpm" is "use pnpm" or "stop using npm"."""
-    if len(rule.terms) > 8 or beyond > 2:
+    if len(rule.terms) > _SHORT_RULE or beyond > 2:
         return False
     banned = rule.unwanted & _TOOLS
     if banned & said.unwanted and len(rule.unwanted - said.terms) <= 2:
         return True
     chosen = said.wanted & rule.wanted & _TOOLS
-    rivals = {tool for group in RIVALS if group & chosen for tool in group}
-    particular = any(map(is_name, rule.wanted - chosen))  # A rule about one of its commands.
-    return bool(chosen) and not particular and bool(rivals & said.unwanted or said.terms == chosen)
+    return bool(chosen and _rivals(rule)) and bool(
+        _rivals(rule) & said.unwanted or said.terms == chosen
+    )
 
 
 def _names_a_side(said: Claim, rule: Claim, beyond: int) -> bool:
@@ -164,7 +170,7 @@ def _names_a_side(said: Claim, rule: Claim, beyond: int) -> bool:
     if rule.contrast:
         sides.append((said.wanted, rule.wanted - _VAGUE))
     return any(
-        len(side) > 1
+        (len(side) > 1 or any(map(_is_particular, side)))
         and side <= mine
         and beyond <= len(side)
         and (not is_routine(side) or any(map(is_name, side)))

@@ -95,7 +95,8 @@ def _chance(before: Side, after: Side) -> float:
         return 1
     corrected = before.corrected_sessions - 1 + after.corrected_sessions
     earlier = before.sessions - 1
-    later = min(after.sessions, round(after.turns * before.sessions / before.turns))
+    usual_length = max((before.turns - before.corrections) / before.sessions, 1)
+    later = min(after.sessions, round(after.turns / usual_length))
     later = max(later, after.corrected_sessions)
     ways = sum(
         comb(later, count) * comb(earlier, corrected - count)

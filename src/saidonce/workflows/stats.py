@@ -24,6 +24,8 @@ from saidonce.workflows.scan import History, nothing_found, scan
 from saidonce.workflows.targets import find_target
 from saidonce.workflows.workspace import Workspace
 
+#: Its imported queue holds corrections and no other turns, which would inflate every rate.
+_CORRECTIONS_ONLY = "claude-reflect"
 _QUOTES_A_DAY = 20
 _LONGEST_QUOTE = 300
 
@@ -37,11 +39,12 @@ def stats(
     records: list[RuleRecord] = []
     quotes: dict[date, deque[Evidence]] = {}
     for project, turns in _projects(history, selection):
-        for name, own in _by_project(turns, project, selection).items():
+        rated = [turn for turn in turns if turn.agent != _CORRECTIONS_ONLY]
+        for name, own in _by_project(rated, project, selection).items():
             sittings += sittings_of(own, name)
         records += _records(workspace, project, turns)
         if with_quotes:
-            _add_quotes(quotes, turns)
+            _add_quotes(quotes, rated)
     return Stats(
         **asdict(rate_of(sittings)),
         days=_days(sittings, _landings(records), quotes),
@@ -58,14 +61,9 @@ def stats(
 
 def _projects(history: History, selection: Selection) -> Iterator[tuple[str, list[Turn]]]:
     """Each project's turns. What --from names is held against this project's rules."""
-    if not selection.all_projects:
-        yield history.workspace.project.key, history.turns()
-        return
-    seen: set[str] = set()
-    for part in history.by_project():
-        turns = [turn for turn in part.turns() if turn.id not in seen]
-        seen.update(turn.id for turn in turns)
-        yield part.sessions[0].project, turns
+    if selection.all_projects:
+        return history.turns_by_project()
+    return iter([(history.workspace.project.key, history.turns(context=False))])
 
 
 def _by_project(turns: list[Turn], project: str, selection: Selection) -> dict[str, list[Turn]]:
