@@ -98,7 +98,7 @@ class Assembler:
             if id in self.turn_ids:
                 return
             if self.state.weight < SESSION_LIMIT:
-                self._add_turn(id, typed.text, time)
+                self._add_turn(id, typed, time)
             else:
                 self.skipped["turns past the limit of one session"] += 1
 
@@ -174,8 +174,8 @@ class Assembler:
             call.session = session.id
         return SessionLog(session, turns, calls)
 
-    def _add_turn(self, id: str, text: str, time: Time) -> None:
-        state, position = self.state, len(self.turn_ids)
+    def _add_turn(self, id: str, typed: Typed, time: Time) -> None:
+        state, position, text = self.state, len(self.turn_ids), typed.text
         if len(text) > TEXT_LIMIT:
             self.skipped["long messages cut short"] += 1
         state.latest = self._time(time)
@@ -193,6 +193,7 @@ class Assembler:
             interrupted=self._interrupted,
             refused=self._refused,
             skill=state.skill if position < state.skill_until else "",
+            calls_skill=bool(typed.skill),
         )
         state.weight += _TURN_WEIGHT + weight_of(turn.text)
         self.unanswered.append(turn)

@@ -10,7 +10,7 @@ from msgspec import Struct
 #: Stands in the text of saidonce's own slash command, which some agents record as a prompt.
 COMMAND_MARKER = "[saidonce command]"
 
-_OWN_COMMANDS = re.compile(r"(?:saidonce:)?reflect|saidonce(?::.*)?")
+_OWN_COMMANDS = re.compile(r"reflect(?:-(?:stats|history|config|backfill))?|saidonce(?:[:-].*)?")
 #: These steer the program, so their arguments are not said to the agent.
 _BUILT_IN_COMMANDS = re.compile(
     "add-dir|agents|bug|clear|color|compact|config|context|copy|cost|doctor|effort|exit|export"

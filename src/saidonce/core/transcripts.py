@@ -46,6 +46,8 @@ class Turn(Struct, kw_only=True):
     refused: str = ""
     #: The skill or slash command that was in use.
     skill: str = ""
+    #: This message itself called it.
+    calls_skill: bool = False
     kind: Kind = "none"
     #: How likely `kind` is, from 0 to 1. For `none`, how likely friction is.
     score: float = 0.0
