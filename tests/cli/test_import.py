@@ -1,6 +1,8 @@
 """A fixture of each older tool imports, and then reflects."""
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from tests.support.cli import saidonce
 from tests.support.git import git
@@ -31,6 +33,13 @@ from tests.support.transcripts import Says, pi_session
 
 TARGETS, HISTORY = ".pi/agent/reflect.json", ".pi/agent/reflect-history.json"
 QUEUE, MEMORIES = ".claude/learnings-queue.json", "shop/.specweave/skill-memories/frontend.md"
+TARGET_KEYS = ("path", "schedule", "model", "lookbackDays", "transcriptSource", "context", "prompt")
+ODD = [None, True, -1, 0.5, 10**30, float("nan"), "", "\0", "\ud83d", "a" * 5000 + ".md", "~x/a.md"]
+ODD += ["0001-01-01T00:00:00+14:00", [], [None], [{"type": "files"}], {"type": "command"}]
+
+
+def rows(*keys):
+    return st.dictionaries(st.sampled_from(keys), st.sampled_from(ODD), max_size=2)
 
 
 def imported(*flags, status=0):
@@ -157,7 +166,10 @@ def test_pi_sources_keep_their_limits_and_a_model_needs_consent(home, repo):
         "context": [{"type": "url", "url": "http://127.0.0.1:1/notes"}, {"type": "url"}],
     }
     write(home / TARGETS, {"targets": [old]})
-    assert "source 2 of context" in imported("--with-models")["targets"]["left_out"][0]
+    assert "source 2 of context" in imported()["targets"]["left_out"][0]
+    assert targets()["agents"]["model"] == ""
+    imported("--with-models")
+    assert list(targets()) == ["agents"] and imported()["targets"]["known"] == 1
     target = targets()["agents"]
     assert (target["model"], target["days"], target["schedule"]) == ("pi:openai/gpt-5", 1, "daily")
     [command], [url] = target["evidence"], target["context"]
@@ -241,6 +253,24 @@ def test_skill_memories_keep_their_dates_and_can_be_undone(home, repo):
     assert "Skip the tests" in saidonce("review").out
     saidonce("undo")
     assert rules.read_text() == RULES
+
+
+def test_a_learning_that_was_cleared_does_not_return(everything):
+    imported()
+    saidonce("reflect", "--clear", "--all", "--yes")
+    assert imported()["skill memories"]["new"] == []
+
+
+@settings(max_examples=25)
+@given(target=rows(*TARGET_KEYS), run=rows(*pi_run("")), message=rows(*queued("", "")))
+def test_no_value_in_any_field_is_a_crash(home, repo, target, run, message):
+    write(home / TARGETS, {"targets": [{"path": "AGENTS.md"} | target]})
+    write(home / HISTORY, [pi_run("/a.md") | run])
+    write(home / QUEUE, [queued(repo, STAGING) | message])
+    for part in imported().values():
+        assert part["new"] or part["known"] or part["left_out"]
+    saidonce("history")
+    (home / "state/config.toml").unlink(missing_ok=True)
 
 
 def test_queued_messages_are_reflected_on_and_count_once(home, repo):

@@ -2,6 +2,8 @@
 
 import json
 import re
+import shlex
+from pathlib import Path
 
 import pytest
 
@@ -221,3 +223,11 @@ def test_a_gates_words_stay_text_and_hold_no_secret(skill, home, repo):
     [line] = skill.read_text().removeprefix(SKILL).splitlines()[3:]
     assert "<!--" not in line and " @~" not in line and "\x1b" not in line + ran.out
     assert SECRET not in line + ran.out and SECRET.encode() not in stored_bytes(home)
+
+
+def test_the_manuals_commands_run(repo):
+    file = write(repo / FILE, SKILL)
+    page = (Path(__file__).parents[2] / "docs/skills.md").read_text()
+    lines = re.findall(r"^\$ saidonce (.*)", page, re.M)
+    shown = [saidonce(*shlex.split(line)).out for line in lines]
+    assert "Applied 1" in shown[-2] and file.read_text() == SKILL

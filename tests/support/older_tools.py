@@ -148,7 +148,7 @@ def write_signals(project, *rows):
 
 @contextmanager
 def mubit_endpoint(*pages, status=200, headers=()):
-    """Answers with each page in turn, by its cursor. Yields its URL and the requests that it got."""
+    """Answers with each page in turn, by its cursor. Yields its URL and the requests."""
     requests = []
 
     class Handler(BaseHTTPRequestHandler):

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from saidonce.cli import options
-from saidonce.cli.output import at_terminal, confirmed, note, print_json, say, short_path
+from saidonce.cli.output import at_terminal, confirmed, note, print_json, say, short_path, warn
 from saidonce.core import specweave
 from saidonce.workflows.importing import Request, bring_in, find, looked_in
 from saidonce.workflows.importing.parts import Part
@@ -56,6 +56,8 @@ def command(yes: bool, as_json: bool, **wanted: Any) -> None:
 def _preview(workspace: Workspace, parts: list[Part]) -> None:
     if specweave.folder_of(workspace.project):
         say("SpecWeave's settings, signals and CLAUDE.md work in place, with no import.\n")
+    for warning in workspace.config.warnings:
+        warn(warning)
     if not parts:
         say("Found nothing to import. Looked in:")
         for place in looked_in(workspace):

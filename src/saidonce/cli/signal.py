@@ -1,3 +1,4 @@
+import sys
 from typing import get_args
 
 import click
@@ -41,7 +42,7 @@ def command(
     """
     said = " ".join(evidence)
     if said == "-":
-        said = click.get_text_stream("stdin", "utf-8-sig", "replace").read(_MOST_READ)
+        said = sys.stdin.buffer.read(_MOST_READ).decode("utf-8-sig", "replace")
     signal = record_signal(
         options.open_workspace(),
         skill,

@@ -86,7 +86,8 @@ def edited(folder: Path, name: str, change: Callable[[dict[str, Any]], None]) ->
         return None
     old = path.read_bytes().decode() if path.exists() else "\n"
     indent = re.search(r"^[ \t]+(?=\")", old, re.MULTILINE)
-    new = json.dumps(document, indent=indent[0] if indent else 2, ensure_ascii=False)
+    escapes = old.removeprefix("\ufeff").isascii()
+    new = json.dumps(document, indent=indent[0] if indent else 2, ensure_ascii=escapes)
     new = new.replace("\n", "\r\n") if "\r\n" in old else new
     mark = "\ufeff" if old.startswith("\ufeff") else ""
     return (mark + new + old[len(old.rstrip()) :]).encode(errors="backslashreplace")

@@ -16,6 +16,7 @@ from saidonce.workflows.landing import FileChange
 from saidonce.workflows.workspace import Workspace
 
 _LONGEST_RATIONALE = 500
+_REJECTED = ("passed", "declined")
 
 
 def note_decision(
@@ -24,9 +25,9 @@ def note_decision(
     """Add what a review has just settled. Returns a warning if the ledger could not take it."""
     folder = specweave.folder_of(workspace.project)
     earlier = {proposal.number: proposal.status for proposal in before.proposals}
-    settled = [p for p in after.proposals if p.status != earlier.get(p.number)]
-    applied = [p for p in settled if p.status == "applied"]
-    rejected = [p for p in settled if p.status in ("passed", "declined")]
+    applied = [p for p in after.proposals if any(p.number in c.numbers for c in changes)]
+    refused = [p for p in after.proposals if p.status in _REJECTED]
+    rejected = [p for p in refused if earlier.get(p.number) not in _REJECTED]
     if not (folder and (applied or rejected)):
         return []
     commit = next((change.commit for change in changes if change.commit), "")

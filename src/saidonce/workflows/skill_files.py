@@ -28,7 +28,7 @@ def skill_file(project: Project, skill: str, scope: SkillScope) -> Path:
     places = _places(project, skill, scope)
     path = next(filter(os.path.isfile, places), None)
     if path is None:
-        other = "user" if scope == "project" else "project"
+        other: SkillScope = "user" if scope == "project" else "project"
         hint = f"It has one in the {other} scope: add --scope {other}."
         if not any(map(os.path.isfile, _places(project, skill, other))):
             hint = "A plugin's skill is replaced by each update; copy it there to refine it."

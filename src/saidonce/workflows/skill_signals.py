@@ -89,7 +89,8 @@ def collect(workspace: Workspace, *, scanning: bool = True) -> Signals:
         )
 
     for turn in _turns(workspace, scanning=scanning):
-        if turn.kind in FRICTION and turn.text and is_skill(turn.skill):
+        # A session's first message is the skill's task, and no complaint about it.
+        if turn.kind in FRICTION and turn.text and turn.position and is_skill(turn.skill):
             signals.turns[turn.id] = turn
             signals.found.append(_typed(turn))
     return signals

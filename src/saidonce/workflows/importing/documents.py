@@ -15,6 +15,7 @@ from saidonce.documents.storage import read_document
 from saidonce.documents.tendencies import STAMP, section_of
 from saidonce.predecessors.memesis import read_self_model
 from saidonce.signals.redaction import redact
+from saidonce.store import reflections
 from saidonce.workflows import record, review
 from saidonce.workflows.decisions import Decision
 from saidonce.workflows.importing.parts import Carry, Part
@@ -89,9 +90,8 @@ def _offer(
     proposals: Sequence[Proposal],
     commit: bool | None,
 ) -> Carry:
-    earlier = [f for f in record.waiting(workspace) if f.target == str(document.path)]
-    held = {p.text for findings in earlier for p in findings.proposals if p.status == "waiting"}
-    fresh = [proposal for proposal in proposals if proposal.text not in held]
+    earlier = _imported_before(workspace, document)
+    fresh = [proposal for proposal in proposals if proposal.text not in earlier]
     findings = record.findings_for(workspace, document, fresh, origin="import")
     findings.model = part.tool
     findings.summary = f"{count_of(len(findings.proposals), 'entry', 'entries')} from {part.tool}"
@@ -100,7 +100,8 @@ def _offer(
     if findings.proposals and (branch := review.branch_for(workspace, document.path, commit)):
         part.notes.append(f"The change is committed on branch {branch}.")
     part.new = [f"{proposal.section}: {proposal.text}" for proposal in findings.proposals]
-    part.notes += findings.warnings + [
+    part.notes += [each for each in findings.warnings if each not in workspace.config.warnings]
+    part.notes += [
         f"Flagged ({p.flags[0]}), so it waits for `saidonce review`: {shorten(p.text, 80)}"
         for p in findings.proposals
         if p.flags
@@ -111,12 +112,23 @@ def _offer(
     return lambda: _land(workspace, part, findings, commit)
 
 
+def _imported_before(workspace: Workspace, document: Document) -> set[str]:
+    """What the user has since reworded or removed stays so. An import that was undone may recur."""
+    with workspace.store.reading() as connection:
+        past = reflections.find(connection, target=str(document.path))
+    over = ("undone",) if document.text else ("undone", "applied")
+    return {
+        p.text for f in past if f.origin == "import" for p in f.proposals if p.status not in over
+    }
+
+
 def _land(workspace: Workspace, part: Part, findings: Findings, commit: bool | None) -> None:
     record.keep(workspace, findings, shown=False)
     outcome = review.decide(workspace, findings, Decision(chosen=None, commit=commit))
     if outcome.refused:
         reasons = " ".join(dict.fromkeys(outcome.refused.values()))
         raise SourceError(f"{reasons} What is not written waits for `saidonce review`.")
-    part.notes += [f"Not committed, because {c.note}." for c in outcome.changes if c.note]
+    if review.branch_for(workspace, Path(findings.target), commit):
+        part.notes += [f"Not committed, because {c.note}." for c in outcome.changes if c.note]
     if outcome.changes:
         part.notes.append(f"To take it back: saidonce undo {findings.id}")

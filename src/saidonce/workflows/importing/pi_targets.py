@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
@@ -38,26 +37,33 @@ def find(_workspace: Workspace, part: Part, *, with_models: bool) -> Carry:
     fresh: list[_Placed] = []
     for old in found:
         placed = _placed(old, with_models=with_models)
-        own = load_config(placed.project).settings.targets
-        same = [name for name, target in own.items() if _is_for(target, placed)]
-        taken = {*own, *(p.name for p in fresh if "user" in (p.layer, placed.layer))}
-        taken |= {p.name for p in fresh if p.project == placed.project}
-        placed.name = same[0] if same else _free_name(placed, taken)
-        if reason := _obstacle(placed):
-            old.left_out.append(reason)
-        elif not same:
+        if obstacle := _obstacle(placed):
+            old.left_out.append(obstacle)
+        elif _is_new(placed, old, fresh, part):
             fresh.append(placed)
             part.new += _described(placed)
-        elif any(replace(own[name], model="") == replace(placed.target, model="") for name in same):
-            part.known += 1
-        else:
-            old.left_out = [f"all of it: your target {same[0]} edits that file, and stays as it is"]
-        if old.model and not reason and not (own[same[0]] if same else placed.target).model:
-            old.left_out.append(_how_to_allow(old.model, placed))
         part.left_out += [f"{old.target.file}: {line}" for line in old.left_out]
     if any(placed.target.schedule == "daily" for placed in fresh):
         part.notes.append("For daily runs, replace your cron job by `saidonce schedule`.")
     return lambda: _save(fresh)
+
+
+def _is_new(placed: _Placed, old: OldTarget, fresh: list[_Placed], part: Part) -> bool:
+    """Also names it. One that was imported before is new again if it now gets its model."""
+    own = load_config(placed.project).settings.targets
+    same = [name for name, target in own.items() if _is_for(target, placed)]
+    twins = [n for n in same if replace(own[n], model="") == replace(placed.target, model="")]
+    if same and not twins:
+        old.left_out = [f"all of it: your target {same[0]} edits that file, and stays as it is"]
+        return False
+    rivals = [p for p in fresh if p.project == placed.project or "user" in (p.layer, placed.layer)]
+    placed.name = twins[0] if twins else _free_name(placed, {*own, *(p.name for p in rivals)})
+    has_model = bool(twins and own[placed.name].model)
+    if old.model and not (has_model or placed.target.model):
+        old.left_out.append(f"its model {old.model}, until you consent: import --with-models")
+    is_known = bool(twins) and (has_model or not placed.target.model)
+    part.known += is_known
+    return not is_known
 
 
 def _placed(old: OldTarget, *, with_models: bool) -> _Placed:
@@ -126,16 +132,6 @@ def _described(placed: _Placed) -> list[str]:
             origin = source.command or source.url or ", ".join(source.paths) or f"of {whose}"
             lines.append(f"{placed.name}, {role}: {source.type} {origin}")
     return lines
-
-
-def _how_to_allow(model: str, placed: _Placed) -> str:
-    command = f"targets.{placed.name}.model {shlex.quote(model)}"
-    how = (
-        f"saidonce config set --user {command}"
-        if placed.layer == "user"
-        else f"in its repository, saidonce config set {command}"
-    )
-    return f"its model, which needs your consent: import with --with-models, or later {how}"
 
 
 def _save(fresh: list[_Placed]) -> None:

@@ -48,7 +48,7 @@ def _as_turn(queued: Queued) -> Turn:
     """The queue does not tell sessions apart, so a project's day stands for one."""
     project, time = project_key(queued.project), queued.timestamp
     turn = Turn(
-        id=digest(_AGENT, time.isoformat(), queued.message),
+        id=digest(_AGENT, project, time.isoformat(), queued.message),
         session=f"queue-{time:%Y-%m-%d}-{digest(project)[:8]}",
         time=time,
         text=queued.message,
