@@ -8,7 +8,7 @@ from saidonce.core.project import Project
 from saidonce.core.rules import Guard
 from saidonce.guards.matching import Inspection
 from saidonce.guards.needles import needles_of
-from saidonce.guards.prefilter import Prefilter
+from saidonce.guards.prefilter import Prefilter, names_among
 from saidonce.workflows.guards import GUARDS_FILE, activate, with_guard
 
 HOOK = [sys.executable, "-c", "import sys; from saidonce.hook.main import main; sys.exit(main())"]
@@ -21,6 +21,8 @@ def stops(kind, pattern, command="", writes=(), directory=None):
     matched = Inspection(call, str(Path.cwd())).matches(kind, pattern)
     if matched:
         assert Prefilter(call).may_match(kind, needles_of(kind, pattern))
+        if kind == "command":
+            assert Prefilter(call).may_run(names_among(needles_of(kind, pattern)))
     return matched
 
 

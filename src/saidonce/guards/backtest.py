@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from datetime import datetime
 
 from msgspec import Struct
@@ -17,25 +17,30 @@ from saidonce.core.text import count_of, one_line, shorten
 from saidonce.core.transcripts import FRICTION, ToolCall, Turn
 from saidonce.guards.matching import Inspection
 from saidonce.guards.needles import needles_of
-from saidonce.guards.prefilter import Prefilter
+from saidonce.guards.prefilter import Prefilter, names_among
 
 _EXAMPLES = 3
 _GIVE_UP_AFTER = 3
+
+_Needles = list[list[str]]
+_Occasion = tuple[str, int]
 
 
 class Hit(Struct, frozen=True):
     call: ToolCall
     #: The person's next message, if it objects to the call.
     objection: Turn | None
+    #: No other call came between it and that message.
+    was_last: bool
 
     @property
     def corrected(self) -> bool:
         return self.objection is not None or self.call.outcome == "refused"
 
     @property
-    def occasion(self) -> tuple[str, int]:
+    def occasion(self) -> _Occasion:
         """Calls between the same two messages could only be corrected together."""
-        return self.call.session, self.call.next_turn
+        return _occasion(self.call)
 
 
 class Backtest(Struct, kw_only=True):
@@ -96,30 +101,75 @@ class Replay(Struct):
 
 
 def replay(
-    guards: Sequence[Guard], calls: Sequence[ToolCall], turns: Sequence[Turn], project: Project
+    guards: Sequence[Guard], calls: Iterable[ToolCall], turns: Sequence[Turn], project: Project
 ) -> list[Replay]:
-    replays = [Replay(guard, len(calls)) for guard in guards]
-    needles = [needles_of(guard.kind, guard.pattern) for guard in guards]
-    reactions = {(turn.session, turn.position): turn for turn in turns}
-    last_calls = {(call.session, call.next_turn): call.id for call in calls}
+    """One pass over the calls, each session's in order of time. Only the hits are kept."""
+    replays = [Replay(guard, 0) for guard in guards]
+    sieves = [(each, *_needles(each.guard)) for each in replays]
     checkouts = _Checkouts(project, turns)
+    stopped: list[tuple[Replay, ToolCall]] = []
+    last_calls: dict[_Occasion, str] = {}
+    count = 0
     for recorded in calls:
-        writes = tuple(Write(path, recorded.content) for path in recorded.paths if "\0" not in path)
-        call = Call(checkouts.of(recorded), recorded.command, writes)
-        prefilter, inspection = Prefilter(call), Inspection(call, call.directory)
-        occasion = recorded.session, recorded.next_turn
-        for each, wanted in zip(replays, needles, strict=True):
-            if prefilter.may_match(each.guard.kind, wanted) and _stops(each, inspection):
-                turn, was_last = reactions.get(occasion), last_calls[occasion] == recorded.id
-                objects = turn and _objects(turn, each.guard, recorded, was_last=was_last)
-                each.hits.append(Hit(recorded, turn if objects else None))
+        count += 1
+        stoppers = list(_stoppers(sieves, checkouts.call_of(recorded)))
+        stopped += [(each, recorded) for each in stoppers]
+        if stoppers or _occasion(recorded) in last_calls:
+            last_calls[_occasion(recorded)] = recorded.id
+    reactions = _reactions(turns, last_calls)
+    for each, recorded in sorted(stopped, key=lambda pair: pair[1].time):
+        was_last = last_calls[_occasion(recorded)] == recorded.id
+        each.hits.append(_hit(each.guard, recorded, reactions, was_last=was_last))
+    for each in replays:
+        each.calls = count
     return replays
+
+
+def replay_within(broad: Replay, guard: Guard, turns: Sequence[Turn], project: Project) -> Replay:
+    """For a guard that stops nothing which the `broad` one lets pass."""
+    narrow = Replay(guard, broad.calls, unchecked=broad.unchecked)
+    sieves, checkouts = [(narrow, *_needles(guard))], _Checkouts(project, turns)
+    reactions = _reactions(turns, {hit.occasion for hit in broad.hits})
+    narrow.hits = [
+        _hit(guard, hit.call, reactions, was_last=hit.was_last)
+        for hit in broad.hits
+        if any(_stoppers(sieves, checkouts.call_of(hit.call)))
+    ]
+    return narrow
 
 
 def subject_terms(guard: Guard) -> frozenset[str]:
     """The words by which a person would name what the guard stops."""
     spelled = re.sub(r"\\[a-zA-Z]", " ", guard.pattern).replace("\\", "")
     return key_terms(spelled) | key_terms(" ".join(re.findall(r"[^\W_]{2,}", spelled)))
+
+
+def _needles(guard: Guard) -> tuple[_Needles, _Needles]:
+    needles = needles_of(guard.kind, guard.pattern)
+    return names_among(needles) if guard.kind == "command" else [], needles
+
+
+def _stoppers(sieves: list[tuple[Replay, _Needles, _Needles]], call: Call) -> Iterator[Replay]:
+    prefilter, inspection = Prefilter(call), None
+    for each, names, needles in sieves:
+        if prefilter.may_run(names) and prefilter.may_match(each.guard.kind, needles):
+            inspection = inspection or Inspection(call, call.directory)
+            if _stops(each, inspection):
+                yield each
+
+
+def _occasion(call: ToolCall) -> _Occasion:
+    return call.session, call.next_turn
+
+
+def _reactions(turns: Sequence[Turn], wanted: Container[_Occasion]) -> dict[_Occasion, Turn]:
+    return {key: turn for turn in turns if (key := (turn.session, turn.position)) in wanted}
+
+
+def _hit(guard: Guard, call: ToolCall, reactions: dict[_Occasion, Turn], *, was_last: bool) -> Hit:
+    turn = reactions.get(_occasion(call))
+    objects = turn and _objects(turn, guard, call, was_last=was_last)
+    return Hit(call, turn if objects else None, was_last)
 
 
 def _stops(so_far: Replay, inspection: Inspection) -> bool:
@@ -152,8 +202,13 @@ class _Checkouts:
         self._roots = {turn.session: turn.project for turn in turns if os.path.isabs(turn.project)}
         self._checkout = str(project.checkout)
 
-    def of(self, call: ToolCall) -> str:
+    def call_of(self, recorded: ToolCall) -> Call:
+        writes = [Write(path, recorded.content) for path in recorded.paths if "\0" not in path]
+        return Call(self._of(recorded), recorded.command, tuple(writes))
+
+    def _of(self, call: ToolCall) -> str:
+        named = "\n".join((call.command, *call.paths))
         for worktree in self._worktrees:
-            if any(worktree + os.sep in text for text in (call.command, *call.paths)):
+            if worktree + os.sep in named:
                 return worktree
         return self._roots.get(call.session, self._checkout)

@@ -19,7 +19,6 @@ WRITERS = {"tee", "cp", "mv", "ln", "rm", "rmdir", "unlink", "touch", "truncate"
 WRITERS |= {"apply_patch"}
 WRITING_OPTIONS = {"sed": "i", "gsed": "i", "perl": "i", "curl": "o", "wget": "o"}
 
-_UNQUOTE = str.maketrans("", "", _QUOTING)
 _SEPARATE = str.maketrans(dict.fromkeys(";&|()<>`/={}\t\r\n", " "))
 _ENDS_A_WORD = str.maketrans(dict.fromkeys(";&|()<\t\n", " "))
 _MOVES = {"cd", "pushd", "env", "sudo"}
@@ -37,10 +36,17 @@ class Prefilter:
         texts = self._texts[kind]
         return texts is None or any(text and _holds(text, needles) for text in texts)
 
+    def may_run(self, names: Needles) -> bool:
+        """A quicker and rougher test for a command guard, given its `names_among` its needles."""
+        return _holds(self._command, names) or self._spells_anything()
+
+    def _spells_anything(self) -> bool:
+        return "\\" in self._call.command.partition("$'")[2]  # As $'\x6e' can.
+
     def _texts_for(self, kind: str) -> list[str] | None:
         """A match leaves all its needles in one of these. None if only a parse can tell."""
         call, command = self._call, self._command
-        if "\\" in call.command.partition("$'")[2]:  # $'\x6e' can spell anything.
+        if self._spells_anything():
             return None
         if kind == "command":
             is_simple = not any(mark in call.command for mark in _QUOTING + "`(<")
@@ -52,6 +58,12 @@ class Prefilter:
             return [added] if targets == [] else [added, command]
         paths = [place for write in call.writes for place in locations(write.path, call.directory)]
         return None if targets is None else [fold(path) for path in paths + targets]
+
+
+def names_among(needles: Needles) -> Needles:
+    """The groups that a command holds as they are. An option may be part of a bundle."""
+    groups = [[needle.strip() for needle in group] for group in needles]
+    return [group for group in groups if not any(needle.startswith("-") for needle in group)]
 
 
 def fold(text: str) -> str:
@@ -87,7 +99,9 @@ def _unquoted(command: str) -> str:
     if "\\" in joined:  # It may also part words, in a Windows path or in text that is printed.
         printed = joined.replace("\\n", " ").replace("\\t", " ")
         joined += f" {printed} {joined}".replace("\\", " ")
-    return fold(joined.translate(_UNQUOTE))
+    for mark in _QUOTING:  # Several times quicker than `translate`.
+        joined = joined.replace(mark, "")
+    return fold(joined)
 
 
 def _shell_targets(call: Call, unquoted: str) -> list[str] | None:

@@ -1,7 +1,7 @@
 """Guards worth proposing: a ban that was broken and corrected, and that spares ordinary work."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 
 from msgspec.structs import replace
@@ -15,7 +15,7 @@ from saidonce.core.rules import Guard
 from saidonce.core.similarity import key_terms, same_rule
 from saidonce.core.transcripts import ToolCall, Turn
 from saidonce.guards.arguments import read_arguments
-from saidonce.guards.backtest import Replay, replay, subject_terms
+from saidonce.guards.backtest import Replay, replay, replay_within, subject_terms
 from saidonce.guards.bans import bans_in
 from saidonce.guards.file import check_guard, same_subject
 from saidonce.guards.shell import invocations
@@ -27,7 +27,7 @@ _LONGEST_QUOTE = 240
 
 class Proposer:
     def __init__(
-        self, project: Project, turns: Sequence[Turn], calls: Callable[[bool], list[ToolCall]]
+        self, project: Project, turns: Sequence[Turn], calls: Callable[[bool], Iterable[ToolCall]]
     ) -> None:
         self._project, self._turns, self._calls = project, turns, calls
         self.dropped: Counter[str] = Counter()
@@ -83,7 +83,7 @@ class Proposer:
         for subcommand, _ in subcommands.most_common(1):
             narrow = replace(broad.guard, pattern=f"{broad.guard.pattern} {subcommand}")
             if not any(same_subject(narrow, other) for other in others):
-                return self._replay([narrow])[0]
+                return replay_within(broad, narrow, self._turns, self._project)
         return broad
 
     def _is_new(self, guard: Guard, present: Sequence[Guard]) -> bool:

@@ -1,9 +1,10 @@
 """Reading back sessions, with their turns and tool calls."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from operator import attrgetter
-from sys import intern
+from sys import intern, maxsize
 
 import msgspec
 from sqlalchemy import Connection, Table, exists, select
@@ -44,18 +45,24 @@ def listed(connection: Connection, *, with_empty: bool = False) -> list[StoredSe
 
 
 def turns_of(
-    connection: Connection, sessions: Sequence[StoredSession], *, context: bool = True
+    connection: Connection, sessions: Sequence[StoredSession], with_context: int = maxsize
 ) -> list[Turn]:
-    """Each turn once, in its earliest session, oldest first."""
+    """Each turn once, in its earliest session, oldest first.
+
+    Only the last `with_context` that are read keep what the agent said and did around them.
+    """
+    whole: deque[Turn] = deque()
     decode = msgspec.json.Decoder(Turn).decode
     once: dict[str, Turn] = {}
     for body in _bodies(connection, tables.turns, sessions):
         turn = decode(body)
         turn.session, turn.agent = intern(turn.session), intern(turn.agent)
         turn.project = intern(turn.project)
-        if not context:
-            turn.said_before, turn.did_before, turn.said_after = "", (), ""
-        once.setdefault(turn.id, turn)
+        if once.setdefault(turn.id, turn) is turn:
+            whole.append(turn)
+        if len(whole) > with_context:
+            old = whole.popleft()
+            old.said_before, old.did_before, old.said_after = "", (), ""
     return sorted(once.values(), key=attrgetter("time", "session", "position"))
 
 

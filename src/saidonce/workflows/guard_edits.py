@@ -32,8 +32,8 @@ def backtest(workspace: Workspace, guards: Sequence[Guard]) -> list[Backtest]:
     if not guards or is_excluded(project.key, workspace.settings.exclude):
         return [each.backtest for each in replay(guards, [], [], project)]
     history = scan(workspace)
-    calls = history.calls(any(guard.kind == "content" for guard in guards))
-    return [each.backtest for each in replay(guards, calls, history.turns(), project)]
+    calls = history.each_call(any(guard.kind == "content" for guard in guards))
+    return [each.backtest for each in replay(guards, calls, history.turns(context=False), project)]
 
 
 def propose_guard(workspace: Workspace, guard: Guard) -> Findings:

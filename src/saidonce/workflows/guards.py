@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
-from functools import cache
 from pathlib import Path
 from typing import Literal
 
@@ -115,7 +114,7 @@ def guard_proposals(
     project: Project,
     rules: Sequence[str],
     turns: Sequence[Turn],
-    calls: Callable[[bool], list[ToolCall]],
+    calls: Callable[[bool], Iterable[ToolCall]],
     suggested: Sequence[Proposal],
     learned: Sequence[Proposal] = (),
 ) -> tuple[list[Proposal], dict[str, int]]:
@@ -125,7 +124,7 @@ def guard_proposals(
     `learned` are applied proposals: a rule counts as broken only after its own evidence.
     """
     present = [each.guard for each in list_guards(project).guards]
-    proposer = Proposer(project, turns, cache(calls))
+    proposer = Proposer(project, turns, calls)
     proposals = proposer.checked(suggested, present)
     present += [proposal.guard for proposal in proposals if proposal.guard]
     return proposals + proposer.from_rules(rules, present, learned), dict(proposer.dropped)

@@ -67,7 +67,7 @@ def guards_for(
         workspace.project,
         document.known_rules,
         gathered.turns,
-        gathered.history.calls,
+        gathered.history.each_call,
         suggested,
         learned,
     )

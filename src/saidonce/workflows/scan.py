@@ -21,6 +21,9 @@ from saidonce.workflows.syncing import sync, transcript_key
 from saidonce.workflows.workspace import Workspace
 
 _LONGEST_WINDOW_DAYS = 36_500
+#: Far more turns than a model is ever given at once.
+TURNS_WITH_CONTEXT = 10_000
+_SESSIONS_AT_ONCE = 50
 
 
 class History(msgspec.Struct, kw_only=True):
@@ -45,21 +48,32 @@ class History(msgspec.Struct, kw_only=True):
     def turns(self, *, context: bool = True) -> list[Turn]:
         """Oldest first. An expired turn has its kind and time, but no text.
 
-        `context` is what the agent said and did around each, which takes most of the memory.
+        `context` is what the agent said and did around each, which takes most of the memory,
+        so only the latest turns have it.
         """
         with self.workspace.store.reading() as connection:
-            turns = stored.turns_of(connection, self.sessions, context=context)
+            turns = stored.turns_of(connection, self.sessions, TURNS_WITH_CONTEXT if context else 0)
         return [turn for turn in turns if not self.since or turn.time >= self.since]
 
-    def calls(self, with_content: bool = False) -> list[ToolCall]:
-        """What a write added is never stored, so it comes from transcripts still on disk."""
-        with self.workspace.store.reading() as connection:
-            calls = stored.calls_of(connection, self.sessions)
-        if with_content:
-            contents = dict(self._contents())
-            for call in calls:
-                call.content = contents.get(call.id, "")
-        return [call for call in calls if not self.since or call.time >= self.since]
+    def calls(self) -> list[ToolCall]:
+        return sorted(self.each_call(), key=lambda call: call.time)
+
+    def each_call(self, with_content: bool = False) -> Iterator[ToolCall]:
+        """Each once, loaded a few sessions at a time.
+
+        What a write added is never stored, so it comes from transcripts still on disk.
+        """
+        seen: set[int] = set()
+        for start in range(0, len(self.sessions), _SESSIONS_AT_ONCE):
+            sessions = self.sessions[start : start + _SESSIONS_AT_ONCE]
+            with self.workspace.store.reading() as connection:
+                calls = [c for c in stored.calls_of(connection, sessions) if hash(c.id) not in seen]
+            seen.update(hash(call.id) for call in calls)
+            if with_content:
+                contents = dict(self._contents(sessions))
+                for call in calls:
+                    call.content = contents.get(call.id, "")
+            yield from (call for call in calls if not self.since or call.time >= self.since)
 
     def turns_by_project(self) -> Iterator[tuple[str, list[Turn]]]:
         """Every turn once, without context. A project at a time keeps memory small."""
@@ -76,12 +90,12 @@ class History(msgspec.Struct, kw_only=True):
             groups.setdefault(session.project, []).append(session)
         return (msgspec.structs.replace(self, sessions=group) for group in groups.values())
 
-    def _contents(self) -> Iterator[tuple[str, str]]:
+    def _contents(self, sessions: Sequence[StoredSession]) -> Iterator[tuple[str, str]]:
         from saidonce.agents.reading import read
         from saidonce.signals.redaction import redact
 
         with self.workspace.store.reading() as connection:
-            marks = transcripts.bookmarks(connection, list({s.transcript for s in self.sessions}))
+            marks = transcripts.bookmarks(connection, list({s.transcript for s in sessions}))
         for mark in marks.values():
             transcript = msgspec.json.decode(mark.source, type=Transcript)
             for log in read(transcript, with_content=True).sessions if transcript.format else ():
