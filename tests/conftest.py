@@ -30,7 +30,8 @@ def tools_folder(tmp_path_factory):
     """A PATH of ordinary tools, so that no test can reach an agent installed on the machine."""
     folder = tmp_path_factory.mktemp("bin")
     wanted = "git sh bash env cat echo printf sleep true false ls rm mkdir touch head grep sed"
-    for name in [*wanted.split(), "dirname", "basename", "uname", "tr", "cut", "sort", "readlink"]:
+    wanted += " dirname basename uname tr cut sort readlink mktemp wc"
+    for name in wanted.split():
         for directory in os.get_exec_path():
             if Path(directory, name).is_file():
                 (folder / name).symlink_to(Path(directory, name))

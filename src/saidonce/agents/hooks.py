@@ -23,6 +23,9 @@ if TYPE_CHECKING:
         def remark(self, to_model: str, to_person: str) -> Json:
             """The answer that leaves the call to the agent's own permissions."""
 
+        def follow_up(self, event: Json) -> Json | None:
+            """The answer after a call, where a remark before it does not reach the model."""
+
         def milestone(self, event: Json) -> Milestone | None:
             """The start, compaction or end of a session; None for any other event."""
 
@@ -87,6 +90,10 @@ def remark_for(event_name: str, to_model: str, to_person: str) -> Json:
 
 def greeting(to_model: str, to_person: str) -> Json:
     return remark_for(START, to_model, to_person)
+
+
+def no_follow_up(_event: Json) -> None:
+    return None
 
 
 def permission_denied(reason: str) -> Json:

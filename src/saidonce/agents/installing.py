@@ -69,8 +69,9 @@ class Setup(Struct, frozen=True, kw_only=True):
     taken: tuple[str, ...] = ()
     #: What a person types before that name.
     sigil: str = "/"
-    #: Where a skill goes, for an agent whose model does not see the commands.
-    skill: str = ""
+    #: The skills that answer to our phrases, where the model does not see the commands. None is
+    #: called `reflect`, as some agents make a command of every skill.
+    skills: tuple[str, ...] = ()
     servers: SettingsFile
     servers_key: str = "mcpServers"
     server: Callable[[str], dict[str, Any]] = command_server

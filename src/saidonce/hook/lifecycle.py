@@ -11,10 +11,11 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from saidonce.agents.hooks import Hooks, Json, Milestone
+    from saidonce.hook.pre_tool import Report
 
 
 def answer_milestone(
-    agent: str, hooks: Hooks, milestone: Milestone, is_echo: Callable[[], bool]
+    agent: str, hooks: Hooks, milestone: Milestone, report: Report, is_echo: Callable[[], bool]
 ) -> Json | None:
     directory = milestone.directory
     if milestone.name != START:
@@ -23,7 +24,16 @@ def answer_milestone(
     context = inbox.start_context(directory)
     if context and is_echo():
         return None
-    nudge = inbox.take_nudge(directory) if milestone.attended else ""
-    if nudge and (command := notes.read_note(RENAMED, agent)):
-        nudge = nudge.replace("/reflect", f"/{command}")
+    nudge = ""
+    try:
+        nudge = _nudge(agent, directory) if milestone.attended else ""
+        inbox.catch_up(directory)
+    except OSError as error:  # A full disk need not cost the session its context.
+        report(error)
     return hooks.greeting(context, nudge) if context or nudge else None
+
+
+def _nudge(agent: str, directory: str) -> str:
+    line = inbox.take_nudge(directory)
+    command = line and notes.read_note(RENAMED, agent)
+    return line.replace("/reflect", f"/{command}") if command else line

@@ -57,8 +57,8 @@ def _answer(agent: str, source: str, event: Json) -> Json | None:
     if (milestone := hooks.milestone(event)) is not None:
         from saidonce.hook.lifecycle import answer_milestone
 
-        return answer_milestone(agent, hooks, milestone, is_echo)
-    return None
+        return answer_milestone(agent, hooks, milestone, report, is_echo)
+    return hooks.follow_up(event)
 
 
 class _JsonSettings:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 #: The tools that a guard can stop.
 TOOLS = ("Bash", "PowerShell", "Write", "Edit", "MultiEdit", "NotebookEdit")
 
+follow_up = hooks.no_follow_up
 refusal = hooks.permission_denied
 greeting = hooks.greeting
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 #: The tools that a guard can stop. Every shell tool reaches a hook as `Bash`.
 TOOLS = ("Bash", "apply_patch")
 
+follow_up = hooks.no_follow_up
 refusal = hooks.permission_denied
 
 

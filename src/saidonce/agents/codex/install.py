@@ -38,6 +38,11 @@ def setup(project: Path | None) -> Setup:
         ),
         commands=("skills/{name}/SKILL.md",),
         sigil="$",
+        # Its default model is told the names of skills, and not their descriptions.
+        skills=(
+            "saidonce-remember-learn-from-this-session-extract-learnings",
+            "saidonce-update-self-model-what-have-you-learned-about-me",
+        ),
         servers=SettingsFile(folder / "config.toml"),
         servers_key="mcp_servers",
         next_step=f"Codex skips a new or changed hook until you approve it. {_TRUST}",

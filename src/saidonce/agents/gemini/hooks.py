@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import os
+
 from saidonce.agents import hooks
+from saidonce.core import notes
 from saidonce.core.calls import Call
 
 TYPE_CHECKING = False
@@ -11,6 +14,8 @@ if TYPE_CHECKING:
 
 #: The tools that a guard can stop.
 TOOLS = ("run_shell_command", "write_file", "replace")
+
+_WARNINGS = "gemini-warnings"
 
 greeting = hooks.greeting
 
@@ -36,9 +41,26 @@ def refusal(reason: str) -> Json:
 
 
 def remark(to_model: str, to_person: str) -> Json:
-    return hooks.remark_for("BeforeTool", to_model, to_person)
+    """Gemini CLI gives its model a hook's words only after the call, so they are kept till then."""
+    if to_model:
+        kept = notes.read_note(_WARNINGS, _session()) or ""
+        notes.write_note(_WARNINGS, _session(), f"{kept}\n{to_model}".strip())
+    return {"systemMessage": to_person}
+
+
+def follow_up(event: Json) -> Json | None:
+    if event.get("hook_event_name") != "AfterTool":
+        return None
+    if not (kept := notes.read_note(_WARNINGS, _session())):
+        return None
+    notes.remove_note(_WARNINGS, _session())
+    return hooks.remark_for("AfterTool", kept, "")
 
 
 def milestone(event: Json) -> Milestone | None:
     compresses = event.get("hook_event_name") == "PreCompress"
     return hooks.milestone_of(event, hooks.COMPACTION if compresses else None)
+
+
+def _session() -> str:
+    return notes.name_for(os.environ.get("GEMINI_SESSION_ID", ""))

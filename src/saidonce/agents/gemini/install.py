@@ -16,6 +16,8 @@ from saidonce.agents.installing import (
 
 SHELL_CALL = ("BeforeTool", "run_shell_command")
 
+_GUARDED = f"^({'|'.join(TOOLS)})$"
+
 
 def setup(project: Path | None) -> Setup:
     folder = project / ".gemini" if project else config_folder()
@@ -27,12 +29,13 @@ def setup(project: Path | None) -> Setup:
         hooks=settings,
         events=(
             HookEvent("SessionStart", 5_000),
-            HookEvent("BeforeTool", 10_000, f"^({'|'.join(TOOLS)})$"),
+            HookEvent("BeforeTool", 10_000, _GUARDED),
+            HookEvent("AfterTool", 5_000, _GUARDED),
             HookEvent("PreCompress", 5_000, "manual"),  # `auto` fires before every request.
             HookEvent("SessionEnd", 5_000),
         ),
         commands=("commands/{name}.toml",),
-        skill="skills/{name}/SKILL.md",
+        skills=("saidonce",),
         servers=settings,
         next_step="Gemini CLI runs hooks only in folders that you have told it to trust.",
     )

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 #: The tools that a guard can stop.
 TOOLS = ("bash", "write", "edit", "multiedit", "apply_patch", "patch")
 
+follow_up = hooks.no_follow_up
 refusal = hooks.shim_refusal
 remark = greeting = hooks.shim_remark
 milestone = hooks.milestone_of

@@ -19,7 +19,7 @@ def setup(project: Path | None) -> Setup:
         folder=folder,
         hooks=SettingsFile(folder / "plugins/saidonce.js"),
         commands=("commands/{name}.md", "command/{name}.md"),
-        skill="skills/{name}/SKILL.md",
+        skills=("saidonce",),
         servers=SettingsFile(config, "jsonc"),
         servers_key="mcp",
         server=lambda program: {"type": "local", "command": [program, "mcp"]},

@@ -18,6 +18,7 @@ _MILESTONES = {
     "session_shutdown": hooks.END,
 }
 
+follow_up = hooks.no_follow_up
 refusal = hooks.shim_refusal
 remark = greeting = hooks.shim_remark
 

@@ -22,7 +22,7 @@ def setup(project: Path | None) -> Setup:
         hooks=SettingsFile(folder / "extensions/saidonce.js"),
         commands=("prompts/{name}.md",),
         taken=COMMANDS if any("pi-reflect" in name for name in _packages(project)) else (),
-        skill="skills/{name}/SKILL.md",
+        skills=("saidonce",),
         servers=SettingsFile(folder / "mcp.json"),
         next_step=_TRUST if project else "",
     )

@@ -59,8 +59,9 @@ def _flaw(agent: str, setup: Setup, text: str, hooks: list[PlacedHook], *, share
         return "" if text.replace("\r\n", "\n") == expected else changed
     if shared and any(hook.command != programs.shared_line(agent) for hook in hooks):
         return changed
-    missing = [e.name for e in setup.events if e.name not in {hook.event for hook in hooks}]
-    return f"has no hook of ours on {', '.join(missing)}" if missing else ""
+    present = {(hook.event, str(hook.matcher or "*")) for hook in hooks}
+    missing = [e.name for e in setup.events if not present & {(e.name, e.matcher), (e.name, "*")}]
+    return f"has no hook of ours on {', '.join(missing)}, or a narrowed one" if missing else ""
 
 
 def _calls(agent: str, setup: Setup, text: str, hooks: list[PlacedHook]) -> list[list[str]]:

@@ -11,6 +11,7 @@ from saidonce.core.faults import recent_faults
 from saidonce.core.home import private_folder, state_folder
 from saidonce.core.project import Project
 from saidonce.core.text import count_of
+from saidonce.workflows import schedule
 from saidonce.workflows.doctor.checks import Check
 from saidonce.workflows.exclusion import is_excluded
 from saidonce.workflows.guards import guard_notice, list_guards
@@ -32,7 +33,7 @@ def check_state(project: Project) -> list[Check]:
         workspace = Workspace(project.checkout)
     except SaidonceError as error:
         return [Check("settings", "failed", str(error), "saidonce config edit")]
-    return [_store(workspace), _guards(project), *_background(workspace)]
+    return [_store(workspace), _guards(project), *_background(workspace), *_schedule()]
 
 
 def check_faults(agents: Sequence[str], *, among: bool = True) -> list[Check]:
@@ -83,3 +84,11 @@ def _background(workspace: Workspace) -> list[Check]:
         detail = " ".join([when, *run.errors])
         return [*checks, Check(topic, "warning", detail, "saidonce reflect --scheduled")]
     return [*checks, Check(topic, "ok", when)]
+
+
+def _schedule() -> list[Check]:
+    listing = schedule.listing()
+    if listing.problem:
+        return [Check("schedule", "warning", listing.problem, "saidonce schedule list")]
+    detail = f"{count_of(len(listing.schedules), 'target')}, run by {listing.scheduler}."
+    return [Check("schedule", "ok", detail)] if listing.schedules else []

@@ -9,7 +9,6 @@ from pathlib import Path
 from saidonce.agents.hooks import END, START
 from saidonce.agents.installing import installer_of
 from saidonce.core.faults import recent_faults
-from saidonce.core.home import CHILD_VARIABLE
 from saidonce.core.processes import Finished, gist, run_bounded
 from saidonce.core.rules import Guard
 from saidonce.workflows.guards import GUARDS_FILE, with_guard
@@ -34,22 +33,23 @@ class Trial:
         ]
         try:
             faults = (self._fault(call, event, refuses=refuses) for event, refuses in events)
-            return self._guarding or next(filter(None, faults), "")
+            return self._setup_fault or next(filter(None, faults), "")
         except OSError as error:
             return f"{error.filename}: {error.strerror}"
 
     @cached_property
-    def _guarding(self) -> str:
-        """Sets the project up, and returns any fault."""
+    def _setup_fault(self) -> str:
+        """Sets the project up, once."""
         (self._project / ".git").mkdir(parents=True, exist_ok=True)
         (self._project / GUARDS_FILE).write_text(with_guard("", _GUARD), encoding="utf-8")
-        done = self._run([sys.executable, "-m", "saidonce", "trust", "--yes"], b"", {})
+        # So that no worker starts, to outlive the trial.
+        (self._project / "saidonce.toml").write_text("automatic.enabled = false\n")
+        done = self._run([sys.executable, "-m", "saidonce", "trust", "--yes"], b"")
         return gist(done.stderr) if done.status else ""
 
     def _fault(self, call: list[str], event: dict[str, object], *, refuses: bool) -> str:
         given = json.dumps(event | {"session_id": "trial", "cwd": str(self._project)}).encode()
-        ends, before = event["hook_event_name"] == END, recent_faults(self._state)
-        done = self._run(call, given, {CHILD_VARIABLE: "1" if ends else ""})  # Starts no worker.
+        before, done = recent_faults(self._state), self._run(call, given)
         if done.timed_out:
             return f"no answer in {_SECONDS} s"
         if faults := recent_faults(self._state)[len(before) :]:
@@ -58,12 +58,12 @@ class Trial:
             return gist(done.stderr) or "it did not stop a guarded command, or stopped another"
         return f"exit status {done.status}" if done.status else ""
 
-    def _run(self, call: list[str], given: bytes, variables: dict[str, str]) -> Finished:
+    def _run(self, call: list[str], given: bytes) -> Finished:
         return run_bounded(
             call,
             folder=self._project,
             seconds=_SECONDS,
             max_bytes=100_000,
             stdin=given,
-            environment=os.environ | variables | {"SAIDONCE_HOME": str(self._state)},
+            environment=os.environ | {"SAIDONCE_HOME": str(self._state)},
         )

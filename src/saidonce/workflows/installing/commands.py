@@ -8,8 +8,7 @@ from saidonce.agents.installing import Setup
 from saidonce.documents.storage import glance_at
 from saidonce.workflows.installing.drafts import Drafts
 
-#: Not `reflect`, as some agents make a command of every skill.
-_SKILL = "saidonce"
+_PHRASES = "lets a phrase start a reflection"
 
 
 def add_commands(drafts: Drafts, setup: Setup, *, shared: bool) -> dict[str, str]:
@@ -26,9 +25,9 @@ def add_commands(drafts: Drafts, setup: Setup, *, shared: bool) -> dict[str, str
                 drafts.put(path, text, f"{setup.sigil}{name}")
             elif _is_ours(path):
                 drafts.put(path, "", f"{setup.sigil}{name}")
-    if setup.skill and not _is_foreign(path := setup.folder / setup.skill.format(name=_SKILL)):
-        text = packaged.command_text("reflect", _SKILL, path.name, program)
-        drafts.put(path, text, "the phrases that start a reflection")
+    for name, path in _skills(setup).items():
+        if not _is_foreign(path):
+            drafts.put(path, packaged.command_text("reflect", name, path.name, program), _PHRASES)
     return names
 
 
@@ -44,9 +43,12 @@ def our_commands(setup: Setup) -> dict[Path, str]:
         for command in packaged.COMMANDS
         for name in _names(command)
     }
-    if setup.skill:
-        places[setup.folder / setup.skill.format(name=_SKILL)] = "the skill"
+    places |= dict.fromkeys(_skills(setup).values(), _PHRASES)
     return {path: part for path, part in places.items() if _is_ours(path)}
+
+
+def _skills(setup: Setup) -> dict[str, Path]:
+    return {name: setup.folder / "skills" / name / "SKILL.md" for name in setup.skills}
 
 
 def _names(command: str) -> tuple[str, str]:

@@ -76,8 +76,13 @@ def _add_line(settings: JsonText, event: HookEvent, line: str) -> None:
     first = present[0]
     group = ("hooks", event.name, first.group)
     settings.replace((*group, "hooks", first.index, "command"), line)
-    if event.matcher and first.matcher and len(settings.get(*group, "hooks")) == 1:
+    if (first.matcher or "*") in ("*", event.matcher):
+        return
+    if len(settings.get(*group, "hooks")) == 1:
         settings.replace((*group, "matcher"), event.matcher)
+    else:  # The matcher is another hook's too.
+        _remove(settings, first)
+        _add_line(settings, event, line)
 
 
 def _remove(settings: JsonText, hook: PlacedHook) -> None:

@@ -1,0 +1,113 @@
+"""/reflect in the real programs, and the repository as their package."""
+
+import json
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from saidonce.agents.packaged import COMMANDS
+from saidonce.agents.typed import COMMAND_MARKER
+from saidonce.core.rules import Guard
+from tests.support.cli import saidonce
+from tests.support.guards import put_guards
+from tests.support.installed import checks
+from tests.support.model_server import Shell
+from tests.support.real_agents import AGENTS
+from tests.support.shop import PNPM, RULES, add, commit_rules, three_rules
+
+ROOT = Path(__file__).parents[2]
+NO_TOUCH = Guard(kind="command", pattern="touch", reason="Make files with echo here")
+
+
+def call(run, name, command, arguments):
+    if name == "opencode":
+        return run(arguments, "--command", command)
+    return run(f"{'$' if name == 'codex' else '/'}{command} {arguments}")
+
+
+def shell_blocks(request):
+    blocks = re.findall(r"```sh\n(.*?)```", request.text, re.S)
+    return [block.replace("SCOPE", "--sessions 10") for block in blocks if "saidonce" in block]
+
+
+@pytest.mark.parametrize("name", AGENTS)
+def test_a_command_gives_the_model_its_instructions(session, model_server, name):
+    call(session(name), name, "reflect-history", "only the latest")
+    sent = model_server.requests[-1].text
+    assert "/saidonce history`" in sent and "only the latest" in sent
+
+
+@pytest.mark.parametrize("name", ["claude-code", "codex"])
+def test_a_model_that_follows_reflect_ends_with_the_rule(home, repo, session, model_server, name):
+    """It runs the shell blocks as they stand in the command."""
+    three_rules(home, repo)
+    rules, reply = commit_rules(repo), json.dumps({"edits": [add("Install with pnpm.", PNPM)]})
+    model_server.play(
+        lambda request: Shell(shell_blocks(request)[0].strip() + ' && cat "$brief" && rm "$brief"'),
+        lambda request: Shell(shell_blocks(request)[1].replace('{"edits": []}', reply)),
+        "Apply which?",
+    )
+    call(session(name), name, "reflect", "")
+    assert "# Your job" in model_server.requests[1].text
+    assert "[1] ADD" in model_server.requests[2].text and rules.read_text() == RULES
+    saidonce("review", "1")
+    assert "- Install with pnpm." in rules.read_text()
+
+
+def test_headless_reflect_in_pi_is_a_scheduled_run(home, repo, session, model_server):
+    three_rules(home, repo)
+    rules = commit_rules(repo)
+    run = session("pi")
+    done = run("", "--no-session", "/reflect")
+    assert "saidonce review" in done.stdout + done.stderr
+    assert not model_server.requests and rules.read_text() == RULES
+    assert len(saidonce("review", "--json").json["proposals"]) == 3
+
+
+@pytest.fixture
+def clone(home):
+    """The files that the packages name, as a clone has them."""
+    folder = home / "saidonce"
+    for name in (".claude-plugin", "src/saidonce/agents"):
+        shutil.copytree(ROOT / name, folder / name)
+    shutil.copy(ROOT / "package.json", folder)
+    return folder
+
+
+@pytest.mark.parametrize("name", ["claude-code", "pi"])
+def test_the_repository_installs_as_a_package(repo, clone, session, model_server, name):
+    put_guards(repo, NO_TOUCH)
+    run = session(name, "--no-install")
+    installing = {
+        "claude-code": [
+            ["claude", "plugin", "validate", clone],
+            ["claude", "plugin", "marketplace", "add", clone],
+            ["claude", "plugin", "install", "saidonce@saidonce"],
+        ],
+        "pi": [["pi", "install", clone]],
+    }
+    for command in installing[name]:
+        subprocess.run(command, check=True, stdin=subprocess.DEVNULL, timeout=120)
+    assert [topic for topic, *_ in checks(name, status=1)] == ["hooks"]  # It is not on PATH.
+    [step] = saidonce("install", name, "--yes", "--json").json["agents"]
+    assert not step["changes"] and checks(name, status=0) == []
+
+    model_server.play(Shell("touch stopped.txt"))
+    run("Make the file")
+    assert NO_TOUCH.reason in model_server.requests[-1].text
+    assert "learn from this session" in model_server.requests[-1].text
+    call(run, name, COMMANDS[1], "")
+    assert f"{COMMAND_MARKER} Run `saidonce stats`" in model_server.requests[-1].text
+
+
+@pytest.mark.parametrize("name", AGENTS)
+def test_the_agent_finds_the_mcp_server(session, name):
+    session(name, "--mcp")
+    program = name.removesuffix("-code")
+    listed = subprocess.run(
+        [program, "mcp", "list"], capture_output=True, text=True, stdin=subprocess.DEVNULL
+    )
+    assert "/saidonce" in listed.stdout + listed.stderr
