@@ -42,6 +42,12 @@ def rules(*sessions, known=(), **fields):
         ("add to AGENTS.md that we should pin versions", "Pin versions."),
         ("All new code must have type hints.", "All new code must have type hints."),
         ("\ufeffHi.\r\n\r\n- Don’t ever force push.\r\n", "Never force push."),
+        ("from now on I'd rather you use httpx than requests", "Use httpx rather than requests."),
+        (
+            "never amend commits, always add a new commit",
+            "Never amend commits; always add a new commit.",
+        ),
+        ("use f-strings, not format, here and everywhere else", "Use f-strings, not format."),
         ("never swallow exceptions", "Never swallow exceptions."),
         ("dont use `any`, its lazy", "Do not use `any`."),
         ("dont squash merge commits, ever", "Never squash merge commits."),
@@ -175,6 +181,7 @@ def test_a_repeated_correction_of_the_task_is_no_rule(said):
             ("use pnpm not npm", "pls use pnpm, not npm!", "Use pnpm instead of npm"),
             "Use pnpm, not npm.",
         ),
+        (("use uv not pip", "we dont use pip"), "Use uv, not pip."),
         (("用中文回答", "请用中文回答"), "用中文回答"),
     ],
 )

@@ -102,12 +102,21 @@ def _merged(wordings: list[Candidate]) -> list[Candidate]:
         terms = key_terms(wording.rule)
         near = sorted({at for term in terms for at in index.get(term, ())[:_COMPARISONS]})
         if kept := next((merged[at] for at in near if _agree(merged[at], wording)), None):
-            kept.said += wording.said
+            _take_in(kept, wording)
             continue
         for term in terms:
             index.setdefault(term, []).append(len(merged))
         merged.append(wording)
     return merged
+
+
+def _take_in(kept: Candidate, wording: Candidate) -> None:
+    """A ban gives way to a wording that also says what to do instead."""
+    is_fuller = claim_of(wording.rule).contrast and not claim_of(kept.rule).wanted
+    if wording.reach and is_fuller and already_said(kept.rule, [wording.rule]):
+        kept.rule, kept.said = wording.rule, wording.said + kept.said
+    else:
+        kept.said += wording.said
 
 
 def _agree(kept: Candidate, wording: Candidate) -> bool:

@@ -29,7 +29,6 @@ _CUES = words_of("""
     before after whenever when every each unless until only future forward from time rule convention
     uses use using squash rebase told said keep leave must yourself concise brief shorter wordy
     verbose didn't repo project codebase reminder general without name ask
-    go goes belong belongs all need needs
     claude.md agents.md gemini.md memory
     siempre nunca ahora sempre agora poi mai toujours jamais maintenant immer nie niemals ab zukunft
 """)

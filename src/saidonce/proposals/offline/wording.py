@@ -21,12 +21,14 @@ _INTERJECTION = re.compile(
 _SHOUTED = re.compile(r"\b(?:NEVER|ALWAYS|NOT|ONLY|DO|ANY|EVER|BEFORE|AFTER|ALL)\b(?![^`]*`$)")
 #: After a comma, what to do instead would read as one more thing not to do.
 _BAN_THEN_ORDER = re.compile(
-    r"(?i)^((?:never|do not) \S+ [^,;]+), (?!.*\bor\b)(?:just )?(?=(\w+) )"
+    r"(?i)^((?:never|do not) \S+ [^,;]+), (?!.*\bor\b)(?:just )?(?=(?:always )?(\w+) )"
 )
 _TIDYINGS = tuple(
     (re.compile(pattern), tidy)
     for pattern, tidy in (
-        (r"(?i)(?<=[,;]) we(?= use| prefer)| here(?=,|$| not| instead| and)", ""),
+        (r"(?i)(?<=[,;]) we(?= use| prefer)| here(?=,|$| not| instead)", ""),
+        (r"(?i),? (?:here and )?everywhere else$", ""),
+        (r"(?i)^(use \S+(?<!er)(?<!more)(?<!less)) than ", r"\1 rather than "),
         (r"(?i),? (?:ever )?(?:again|too|anymore|any more|anywhere)$", ""),
         (r"(?i)^do not (.*?),? ever$", r"never \1"),
         (r"(?i)^(?:always )?(?!never|do not)(.*?),? (?:always|at all times)$", r"always \1"),
