@@ -19,6 +19,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from saidonce.agents.discovery import discover
 from saidonce.core import inbox
 from saidonce.core.lessons import Lesson
 from saidonce.workflows.background import empty_inbox
@@ -27,7 +28,7 @@ from saidonce.workflows.lessons import remember
 from saidonce.workflows.workspace import Workspace
 
 LIMIT = 4
-ROUNDS = 25
+ROUNDS = 15
 BARE = "python -c pass"
 PROGRAMS = Path(sys.executable).parent
 TENDENCY = "### Habit {0}\n**Trigger:** Task {0}\n**Correction:** Check step {0} first\n\n"
@@ -83,8 +84,7 @@ def fill_store(state: Path) -> tuple[str, Path]:
         sys.exit("\n".join(errors))
     lesson = Lesson(text="Upload builds to the staging bucket.", scope="global")
     remember(Workspace(projects[0]), [lesson], project=projects[0], run="benchmark")
-    session = next(s["session"] for s in scanned["signals"] if s["project"] == projects[0])
-    return projects[0], next(Path.home().glob(f".claude/projects/*/{session}.jsonl"))
+    return projects[0], Path(discover(Workspace(projects[0]).project).transcripts[0].path)
 
 
 def timed(work: Callable[[], object]) -> float:

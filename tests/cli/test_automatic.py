@@ -94,6 +94,9 @@ def test_specweaves_switches_follow(repo):
             "reflect": {"enabled": enabled},
         }
         assert setting("automatic.enabled") is enabled
+    config.write_text("{broken")
+    assert "was not set" in saidonce("reflect", "--off").err
+    assert setting("automatic.enabled") is False and config.read_text() == "{broken"
 
 
 @pytest.mark.parametrize("answer", ["y", ""])

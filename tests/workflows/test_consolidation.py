@@ -1,5 +1,6 @@
 """What a background pass banks, proposes and applies, and what the hooks then have to say."""
 
+import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
@@ -193,6 +194,14 @@ class TestModels:
         end(repo, say(home, repo, "Now the footer", days=0), ended=False)
         assert [proposal["text"] for proposal in waiting()] == [WORDED]
 
+    def test_a_live_agents_wording_ends_the_nudge_for_the_offline_one(self, home, repo):
+        teach(home, repo, 1)
+        reply = json.dumps({"edits": [add("Check everything first.", TESTS)]})
+        saidonce("reflect", "--reply", "-", "--apply", "all", stdin=reply)
+        assert not nudge(repo)
+        end(repo, say(home, repo, "Now the footer", days=0))
+        assert not waiting()
+
     def test_one_daily_cap_holds_for_all_projects_and_then_runs_go_offline(self, home, repo):
         model = ScriptedModel(home, SURE)
         configure("automatic.model", model.name, "--user")
@@ -308,6 +317,10 @@ class TestSessionStart:
         saidonce("reflect", "--off")
         assert hook.start_context(str(repo)) == ""
 
+    def test_a_tendency_that_is_named_after_its_rule_is_said_once(self, repo):
+        saidonce("add", "Keep summaries short.", "--layout", "self-model")
+        assert hook.start_context(str(repo)).count("Keep summaries short") == 1
+
     def test_lessons_are_given_once_they_travel_and_only_if_shared(self, home, repo):
         teach(home, repo, 3)
         assert hook.start_context(str(repo)) == ""
@@ -350,6 +363,14 @@ class TestSelfModel:
         assert not self.reviews()
         teach(home, repo, 1)
         assert len(self.reviews()) == 1 and self_model_file().read_text() == SELF_MODEL
+
+    def test_its_review_is_not_answered_unseen(self, home, repo):
+        keep_self_model()
+        teach(home, repo, 5)
+        for _ in range(2):
+            saidonce("review", "all")
+        assert "run the tests" in (repo / "CLAUDE.md").read_text()
+        assert self.reviews() and self_model_file().read_text() == SELF_MODEL
 
     def test_nobody_gets_one_unasked(self, home, repo):
         teach(home, repo, 5)

@@ -8,7 +8,7 @@ import msgspec
 
 from saidonce.cli.allowing import Allowed, ask_to_allow, grant, show_allowed
 from saidonce.cli.deciding import as_document
-from saidonce.cli.output import at_terminal, print_json, say, short_path, warn
+from saidonce.cli.output import at_terminal, print_json, say, short_path, show_diff, warn
 from saidonce.cli.preview import show_findings, show_outcome
 from saidonce.core.errors import UsageError
 from saidonce.core.text import count_of
@@ -118,6 +118,8 @@ def _show_run(workspace: Workspace, outcome: Outcome) -> None:
     say((short_path(findings.target), "bold"))
     show_findings(workspace, findings, commit=None)
     if outcome.changes:
+        for change in outcome.changes:
+            show_diff(change.diff)
         show_outcome(outcome)
     if left := sum(proposal.status == "waiting" for proposal in findings.proposals):
         say(f"{count_of(left, 'proposal')} waiting: saidonce review --id {findings.id}")

@@ -120,7 +120,7 @@ def remove_schedule(file: str, all_projects: bool, as_json: bool) -> None:
 
 def _row(entry: schedule.Entry) -> list[str]:
     return [
-        entry.project,
+        short_path(entry.project),
         f"{entry.target} ({entry.file})" if entry.file else entry.target,
         entry.schedule if entry.enabled else f"{entry.schedule}, but off",
         entry.model,

@@ -18,8 +18,9 @@ from saidonce.workflows.exclusion import is_automatic
 from saidonce.workflows.last_runs import note_run
 from saidonce.workflows.lesson_reflection import learn
 from saidonce.workflows.reflect import Request
+from saidonce.workflows.superseding import retire_orphans
 from saidonce.workflows.targets import find_target, self_model_file
-from saidonce.workflows.unwatched import reflect_unwatched, retire_orphans, taking_turns
+from saidonce.workflows.unwatched import reflect_unwatched, taking_turns
 from saidonce.workflows.workspace import Workspace
 
 SELF_MODEL_EVERY = 5

@@ -12,7 +12,7 @@ from saidonce.core.home import state_folder
 from saidonce.core.project import Project
 from saidonce.core.text import CHARACTERS_PER_TOKEN, digest, one_line
 from saidonce.documents.storage import glance_at
-from saidonce.documents.tendencies import tendencies
+from saidonce.documents.tendencies import Tendency, tendencies
 from saidonce.workflows.exclusion import is_automatic
 from saidonce.workflows.targets import self_model_file
 from saidonce.workflows.workspace import Workspace
@@ -57,9 +57,12 @@ def _sources(project: Project) -> list[Path]:
 def _tendencies() -> list[str]:
     """Those in force, the surest first."""
     live = [each for each in tendencies(glance_at(self_model_file())) if not each.deprecated]
-    lines = []
-    for each in sorted(live, key=lambda each: each.confidence, reverse=True):
-        when = f" (when: {each.trigger})" if each.trigger else ""
-        remedy = each.correction or each.behaviour
-        lines.append(one_line(f"{each.name}{when}: {remedy}" if remedy else each.name + when))
-    return lines
+    return [_line(each) for each in sorted(live, key=lambda each: each.confidence, reverse=True)]
+
+
+def _line(tendency: Tendency) -> str:
+    """One that was added as a plain rule is named after its own first words."""
+    name, remedy = tendency.name, tendency.correction or tendency.behaviour or tendency.name
+    when = f" (when: {tendency.trigger})" if tendency.trigger else ""
+    repeats_name = remedy.startswith(name.rstrip(".…"))
+    return one_line(remedy + when if repeats_name else f"{name}{when}: {remedy}")

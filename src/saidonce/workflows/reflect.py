@@ -11,7 +11,8 @@ from saidonce.core.selection import Selection
 from saidonce.core.settings import OFFLINE
 from saidonce.workflows import record
 from saidonce.workflows.evidence import Gathered, gather
-from saidonce.workflows.offline import has_no_new_evidence, offline_proposals
+from saidonce.workflows.offline import offline_proposals
+from saidonce.workflows.superseding import is_repeatable, retire_reworded, worded_by_model
 from saidonce.workflows.targets import Document, find_target, open_document
 from saidonce.workflows.workspace import Workspace
 
@@ -83,7 +84,9 @@ def propose(reflection: Reflection) -> Findings:
     if reflection.model and reflection.model != OFFLINE:
         from saidonce.workflows.by_model import reflect_by_model
 
-        return reflect_by_model(reflection)
+        findings = reflect_by_model(reflection)
+        retire_reworded(reflection.workspace, findings)
+        return findings
     request = reflection.request
     proposals, dropped = offline_proposals(
         reflection.workspace,
@@ -100,17 +103,11 @@ def propose(reflection: Reflection) -> Findings:
 def _keep_if_new(
     reflection: Reflection, proposals: Sequence[Proposal], dropped: Counter[str]
 ) -> Findings:
-    """A run that nobody asked for is history only if it changes what waits.
-
-    What a model or the user has worded is not replaced by the offline wording.
-    """
+    """A run that nobody asked for is history only if it changes what waits."""
     workspace, target = reflection.workspace, str(reflection.document.path)
-    earlier = [findings for findings in record.waiting(workspace) if findings.target == target]
-    reruns = [f for f in earlier if f.model == OFFLINE and f.origin == "reflect"]
-    worded = [p for f in earlier if f not in reruns for p in f.proposals if p.status == "waiting"]
-    findings = reflection.conclude(
-        [proposal for proposal in proposals if not has_no_new_evidence(proposal, worded)], dropped
-    )
+    reruns = [f for f in record.waiting(workspace) if f.target == target and is_repeatable(f)]
+    is_worded = worded_by_model(workspace, target)
+    findings = reflection.conclude([p for p in proposals if not is_worded(p)], dropped)
     if _waiting_in([findings]) == _waiting_in(reruns):
         return reruns[0] if reruns else findings
     return record.keep(workspace, findings, shown=False)

@@ -62,7 +62,11 @@ def to_answer(workspace: Workspace) -> Findings | None:
     shown = record.last_shown(workspace)
     if shown and any(p.status in _OPEN for p in shown.proposals):
         return shown
-    return next(iter(record.waiting(workspace)), shown)
+    # What reaches every project is never answered unseen.
+    local = (
+        f for f in record.waiting(workspace) if f.origin != "lessons" and f.layout != "self-model"
+    )
+    return next(local, shown)
 
 
 def preview(workspace: Workspace, findings: Findings) -> list[Rewrite]:

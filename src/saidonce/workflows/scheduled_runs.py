@@ -17,7 +17,7 @@ from saidonce.workflows.last_runs import note_run
 from saidonce.workflows.lesson_reflection import learn_beside
 from saidonce.workflows.reflect import Request
 from saidonce.workflows.review import Outcome
-from saidonce.workflows.unwatched import reflect_unwatched, retire_orphans, taking_turns
+from saidonce.workflows.unwatched import reflect_unwatched, taking_turns
 from saidonce.workflows.workspace import Workspace
 
 TRIES_A_DAY = 3
@@ -61,7 +61,6 @@ def run_scheduled(workspace: Workspace, request: Request) -> list[Ran]:
     """A file or a focus is run at once, and so is the usual target if none has a schedule."""
     targets = scheduled_targets(workspace)
     with taking_turns():
-        retire_orphans(workspace)
         if request.file or request.focus or request.layout or not targets:
             runs = [_run(workspace, request)]
         else:

@@ -8,6 +8,7 @@ import msgspec
 
 from saidonce.core import specweave
 from saidonce.core.config import parse_table, read_settings, user_file
+from saidonce.core.errors import SettingsError
 from saidonce.core.settings import Target
 from saidonce.workflows.configure import Key, change_settings
 from saidonce.workflows.scan import agents_in_use
@@ -24,7 +25,11 @@ class Chosen(msgspec.Struct, frozen=True, kw_only=True):
 
 def switch_automatic(workspace: Workspace, *, on: bool, everywhere: bool = False) -> list[Path]:
     """Returns the files of SpecWeave's that changed with it."""
-    changed = specweave.switch_reflection(workspace.project, on=on)
+    try:
+        changed = specweave.switch_reflection(workspace.project, on=on)
+    except SettingsError as error:  # Another tool's broken file must not keep ours from going off.
+        workspace.notify(f"SpecWeave's own switch was not set. {error}")
+        changed = []
     changes: dict[Key, object] = {"automatic.enabled": on}
     if everywhere:
         projects = parse_table(read_settings(user_file()), user_file()).get("projects", {})

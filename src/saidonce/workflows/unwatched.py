@@ -1,9 +1,7 @@
 """A reflection that nobody watches: which model it may use, and which edits it may apply."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 import msgspec
 
@@ -15,8 +13,8 @@ from saidonce.core.home import private_folder
 from saidonce.core.proposals import HIGH_CONFIDENCE, Findings, Proposal
 from saidonce.core.settings import OFFLINE, Target
 from saidonce.documents.storage import locked
-from saidonce.store import memos, reflections
-from saidonce.workflows import record, review
+from saidonce.store import memos
+from saidonce.workflows import review
 from saidonce.workflows.decisions import Decision
 from saidonce.workflows.reflect import Reflection, Request, prepare, propose
 from saidonce.workflows.workspace import Workspace
@@ -57,24 +55,6 @@ def reflect_unwatched(workspace: Workspace, request: Request) -> Unwatched:
         reflection=reflection,
         errors=[*errors, *outcome.refused.values()],
     )
-
-
-def retire_orphans(workspace: Workspace) -> None:
-    """What waits for a worktree that has been removed will be found again for one that remains."""
-    checkouts = workspace.project.worktrees()
-    for findings in record.waiting(workspace):
-        folder = Path(findings.target).parent
-        is_orphan = not os.path.isdir(folder) and folder not in checkouts
-        if is_orphan and findings.origin == "reflect" and findings.model == OFFLINE:
-            _retire(workspace, findings)
-
-
-def _retire(workspace: Workspace, findings: Findings) -> None:
-    with workspace.store.writing() as connection:
-        for proposal in findings.proposals:
-            if proposal.status == "waiting":
-                proposal.status = "superseded"
-                reflections.mark(connection, findings.id, proposal)
 
 
 def allowed_model(workspace: Workspace, target: Target) -> str:
