@@ -12,7 +12,7 @@ from saidonce.measure.verdicts import RECURRING_AT
 
 CauseKind = Literal["not loaded", "cut off", "contradicted", "ignored"]
 
-STRENGTHEN_OR_GUARD = "Strengthen it (saidonce reflect), or enforce it (saidonce guard add)."
+STRENGTHEN_OR_GUARD = "Strengthen it (`saidonce reflect`), or enforce it (`saidonce guard add`)."
 
 
 class Written(Struct, frozen=True, kw_only=True):
@@ -101,7 +101,7 @@ def _unseen(copies: Sequence[Written], reader: Reader) -> Cause | None:
                 kind="cut off",
                 explanation=f"{reader.title} reads only the first {cut:,} bytes of {rule.name}, "
                 f"and this rule ends at byte {rule.reach:,}.",
-                remedy="Move it up, shorten the file (saidonce tidy), or raise "
+                remedy="Move it up, shorten the file (`saidonce tidy`), or raise "
                 f"{reader.limit_setting}.",
             )
     name = copies[0].name
@@ -125,9 +125,9 @@ def _contradicted(rule: Written, reader: Reader, rules: Sequence[Written]) -> Ca
 
 def _ignored(reader: Reader, *, strengthened: bool, guarded: bool) -> Cause:
     if guarded:
-        remedy = "It has a guard. Check that the hook runs: saidonce doctor."
+        remedy = "It has a guard. Check that the hook runs: `saidonce doctor`."
     elif strengthened:
-        remedy = "Firmer words did not help. Enforce it with a guard: saidonce guard add."
+        remedy = "Firmer words did not help. Enforce it with a guard: `saidonce guard add`."
     else:
         remedy = STRENGTHEN_OR_GUARD
     loads = "loads it and" if reader.files is not None else "may or may not load it, and"

@@ -39,7 +39,8 @@ _REPROACHES = re.compile(
 _PRESCRIBES = re.compile(
     r"\b(?:never|always|must|should|only|avoid|prefer|please|instead|rather than|do not|don'?t"
     r"|we use|(?:need|have) to|no need|banned|forbidden)\b"
-    r"|[,;:] (?:not?|use) |^(?:no|only) |\bnot to\b",
+    r"|[,;:] (?:not?|use) |^(?:no|only) |\bnot to\b|^\S+ not \S+$"
+    r"|\b(?:usa|nunca|siempre|sempre|não|utilise|jamais|toujours|verwende|immer|niemals|nicht)\b",
     re.I,
 )
 _CONDITION = re.compile(r"^(?:before|after|when|whenever|if|for|in)\b[^,]{1,80}, ", re.I)

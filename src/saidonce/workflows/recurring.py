@@ -24,7 +24,7 @@ _MOST_WARNINGS = 5
 _MOST_NOTES = 30
 _SHOUTING = "would strengthen a rule that the agent does not read"
 #: In place of the advice to run `reflect`, which has just had nothing to offer.
-_BY_HAND = "Say in the rule what to do instead and why, or enforce it: saidonce guard add."
+_BY_HAND = "Say in the rule what to do instead and why, or enforce it: `saidonce guard add`."
 _ADVICE = {
     "resolved": "It works: keep it.",
     "ignored": "The agent loads it and breaks it: strengthen it, or propose a guard.",

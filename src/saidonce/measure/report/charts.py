@@ -18,22 +18,20 @@ MOST_DAYS = 366
 #: Each version's class, width, height and most dates on its axis.
 _VERSIONS = (("wide", 920, 290, 8), ("narrow", 350, 220, 4))
 _LEAST_DAYS = 7
-#: leather's share of the width on every side, which the page's own margins replace.
-_MARGIN = leather.theme.margin
 
 Layer = tuple[leather.Shape, Sequence[tuple[object, ...]]]
 
 
 def per_turns_chart(days: Sequence[Day], trend: Trend) -> Markup:
     span = _days_span(days)
-    columns, *marks = _daily(days, span, lambda day: day.per_100_turns)
+    daily = _daily(days, span, lambda day: day.per_100_turns)
     levels = _levels(trend, span, days[0].day)
-    return _drawn("Corrections per 100 turns, by day", span, [*marks, columns, *levels])
+    return _drawn("Corrections per 100 turns, by day", span, [*daily, *levels])
 
 
 def per_session_chart(days: Sequence[Day]) -> Markup:
     span = _days_span(days)
-    layers = _daily(days, span, lambda day: day.per_session)[::-1]
+    layers = _daily(days, span, lambda day: day.per_session)
     return _drawn("Corrections per session, by day", span, layers)
 
 
@@ -90,7 +88,7 @@ def _drawn(label: str, span: list[date], layers: Sequence[Layer], *, flat: bool 
     for name, width, height, most_ticks in _VERSIONS:
         height = round(height * 0.8) if flat else height
         group = _chart(span, layers, most_ticks).to_svg_group(width, height)
-        cut = width * _MARGIN
+        cut = width * leather.theme.margin  # The page has margins of its own.
         box = f"{cut - 4} {cut - 12} {width - 2 * cut + 22} {height - 2 * cut + 14}"
         attributes = {"class": f"chart {name}", "viewBox": box, "role": "img", "aria-label": label}
         svg = Element("svg", attributes)
