@@ -255,6 +255,12 @@ def test_skill_memories_keep_their_dates_and_can_be_undone(home, repo):
     assert rules.read_text() == RULES
 
 
+def test_what_one_import_cannot_take_comes_with_the_next(everything, monkeypatch):
+    monkeypatch.setattr("saidonce.workflows.importing.documents.MOST_AT_ONCE", 1)
+    assert "1 more" in imported()["self-model"]["left_out"][-1]
+    assert imported()["self-model"]["new"] == ["Stale docs: Leave the changelog behind"]
+
+
 def test_a_learning_that_was_cleared_does_not_return(everything):
     imported()
     saidonce("reflect", "--clear", "--all", "--yes")

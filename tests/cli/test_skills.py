@@ -50,7 +50,12 @@ def ledger(repo):
 
 def use_skill(home, repo, name, *typed, arguments=""):
     call = f"<command-name>/{name}</command-name>\n<command-args>{arguments}</command-args>"
-    messages = [call, *(each for text in typed for each in (Says("Done."), text))]
+    messages = [
+        "Hello",
+        Says("Hello."),
+        call,
+        *(each for text in typed for each in (Says("Done."), text)),
+    ]
     claude_session(home, repo, messages, start=days_ago(1))
 
 

@@ -69,9 +69,9 @@ def record_signal(
 
 
 def clean_evidence(text: str) -> str:
-    from saidonce.signals.redaction import redact  # Slow to load, and the nudge needs none.
+    from saidonce.signals.lines import redacted_line  # Slow to load; the nudge needs none.
 
-    return shorten(redact(one_line(redact(text))), _LONGEST_EVIDENCE)
+    return shorten(redacted_line(text), _LONGEST_EVIDENCE)
 
 
 def collect(workspace: Workspace, *, scanning: bool = True) -> Signals:
@@ -89,8 +89,8 @@ def collect(workspace: Workspace, *, scanning: bool = True) -> Signals:
         )
 
     for turn in _turns(workspace, scanning=scanning):
-        # A session's first message is the skill's task, and no complaint about it.
-        if turn.kind in FRICTION and turn.text and turn.position and is_skill(turn.skill):
+        # The message that calls a skill is its task, and no complaint about it.
+        if turn.kind in FRICTION and turn.text and not turn.calls_skill and is_skill(turn.skill):
             signals.turns[turn.id] = turn
             signals.found.append(_typed(turn))
     return signals

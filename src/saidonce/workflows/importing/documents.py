@@ -22,6 +22,9 @@ from saidonce.workflows.importing.parts import Carry, Part
 from saidonce.workflows.targets import Document, find_target, open_document
 from saidonce.workflows.workspace import Workspace
 
+#: Each edit is checked against the whole file, so the time grows with the square of their number.
+MOST_AT_ONCE = 300
+
 
 def find_tendencies(workspace: Workspace, part: Part, *, commit: bool | None) -> Carry:
     source = Path(part.source)
@@ -92,10 +95,13 @@ def _offer(
 ) -> Carry:
     earlier = _imported_before(workspace, document)
     fresh = [proposal for proposal in proposals if proposal.text not in earlier]
+    part.known += len(proposals) - len(fresh)
+    if later := len(fresh[MOST_AT_ONCE:]):
+        part.left_out.append(f"{later:,} more than one import takes; the next brings them")
+        fresh = fresh[:MOST_AT_ONCE]
     findings = record.findings_for(workspace, document, fresh, origin="import")
     findings.model = part.tool
     findings.summary = f"{count_of(len(findings.proposals), 'entry', 'entries')} from {part.tool}"
-    part.known += len(proposals) - len(fresh)
     part.destination = str(document.path)
     if findings.proposals and (branch := review.branch_for(workspace, document.path, commit)):
         part.notes.append(f"The change is committed on branch {branch}.")

@@ -7,9 +7,9 @@ from saidonce.core.clock import now
 from saidonce.core.errors import UsageError
 from saidonce.core.lessons import SCOPE_MEANINGS, Scope
 from saidonce.core.project import Project
-from saidonce.core.text import digest, normalised, one_line, shorten
+from saidonce.core.text import digest, normalised, shorten
 from saidonce.predecessors.mubit import KEY_VARIABLE, OldLesson, fetch_lessons
-from saidonce.signals.redaction import redact
+from saidonce.signals.lines import redacted_line
 from saidonce.store import occurrences
 from saidonce.store.lessons import Teaching
 from saidonce.store.occurrences import Occurrence
@@ -28,7 +28,7 @@ def find(workspace: Workspace, part: Part, *, user: str) -> Carry:
         try:
             occurrence = _as_occurrence(old, workspace.project)
         except UsageError as reason:
-            part.left_out.append(f"{shorten(redact(old.content), 120)} ({reason})")
+            part.left_out.append(f"{shorten(redacted_line(old.content), 120)} ({reason})")
         else:
             found[occurrence.turn] = occurrence
     with workspace.store.reading() as connection:
@@ -48,7 +48,7 @@ def find(workspace: Workspace, part: Part, *, user: str) -> Carry:
 def _as_occurrence(old: OldLesson, project: Project) -> Occurrence:
     if old.is_rejected:
         raise UsageError("Mubit has rejected it.")
-    run = shorten(redact(one_line(old.source_run_id)), 200) or "mubit"
+    run = shorten(redacted_line(old.source_run_id), 200) or "mubit"
     teaching = as_teaching(
         Teaching(
             text=old.content,

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import msgspec
 
-from saidonce.core.text import one_line, shorten
+from saidonce.core.text import shorten
+from saidonce.signals.lines import redacted_line
 from saidonce.signals.redaction import redact
 
 _LONGEST_LINE = 400
@@ -28,7 +29,7 @@ class Part(msgspec.Struct, kw_only=True):
     def make_safe(self) -> None:
         """Its lines quote other tools' files, which may hold secrets."""
         for lines in (self.new, self.left_out, self.notes):
-            lines[:] = [shorten(redact(one_line(redact(line))), _LONGEST_LINE) for line in lines]
+            lines[:] = [shorten(redacted_line(line), _LONGEST_LINE) for line in lines]
         self.error = redact(self.error)
 
 

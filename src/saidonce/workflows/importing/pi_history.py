@@ -8,9 +8,9 @@ import msgspec
 
 from saidonce.core.project import Project
 from saidonce.core.proposals import Findings
-from saidonce.core.text import count_of, digest, one_line
+from saidonce.core.text import count_of, digest
 from saidonce.predecessors.pi_reflect import Edit, Run, read_history
-from saidonce.signals.redaction import redact
+from saidonce.signals.lines import redacted_line
 from saidonce.store import reflections
 from saidonce.workflows.importing.parts import Carry, Part
 from saidonce.workflows.record import NO_PROJECT
@@ -41,9 +41,13 @@ def find(workspace: Workspace, part: Part) -> Carry:
 def _as_findings(run: Run) -> Findings:
     target = os.path.abspath(os.path.expanduser(run.target_path))
     project = Project.at(os.path.dirname(target))
-    run.summary = _clean(run.summary)
+    run.summary = redacted_line(run.summary)
     run.edits = [
-        Edit(type=_clean(edit.type), section=_clean(edit.section), reason=_clean(edit.reason))
+        Edit(
+            type=redacted_line(edit.type),
+            section=redacted_line(edit.section),
+            reason=redacted_line(edit.reason),
+        )
         for edit in run.edits
     ]
     # A backfill writes several runs at once, told apart by the day that each one read.
@@ -59,7 +63,3 @@ def _as_findings(run: Run) -> Findings:
         sessions=run.sessions_analyzed,
         reported=msgspec.to_builtins(run),
     )
-
-
-def _clean(text: str) -> str:
-    return redact(one_line(redact(text)))
