@@ -57,6 +57,19 @@ def test_a_document_past_the_limit_is_counted(folder, monkeypatch, document):
     assert read_paths(path).skipped == {"files too large to read": 1}
 
 
+def test_words_after_a_huge_wrapper_are_read(home, folder):
+    message = f"<system-reminder>{'x ' * 1_500_000}</system-reminder>No, use pnpm"
+    assert texts(read_paths(claude_session(home, folder, [message]))) == ["No, use pnpm"]
+
+
+def test_a_long_line_with_a_bad_byte_is_counted_and_not_mended(home, folder, monkeypatch):
+    monkeypatch.setattr(records, "_LONGEST_MENDED", 10_000)
+    path = claude_session(home, folder, ["Short @", "Long @" + "x " * 10_000])
+    path.write_bytes(path.read_bytes().replace(b"@", b"\xff"))
+    reading = read_paths(path)
+    assert (texts(reading), reading.skipped) == (["Short \ufffd"], {"damaged lines": 1})
+
+
 def test_a_session_keeps_its_turns_up_to_the_limit_and_counts_the_rest(home, folder, monkeypatch):
     monkeypatch.setattr(assembler, "SESSION_LIMIT", 20_000)
     script = [event for n in range(50) for event in (f"Step {n}", Runs(f"make {n}"), Says("Ok."))]

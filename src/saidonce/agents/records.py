@@ -27,6 +27,9 @@ ABSENT = Raw(b"null")
 LONGEST_LINE = 16_000_000
 LARGEST_DOCUMENT = 64_000_000
 
+#: Mending takes up to twenty times the size.
+_LONGEST_MENDED = 8_000_000
+
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _NOT_JSON = (ValueError, msgspec.DecodeError, RecursionError)
 
@@ -84,6 +87,8 @@ def decode_or(decoder: Decoder[T], data: bytes | Raw, default: T) -> T:
 
 def _mended(data: bytes) -> bytes:
     """The same JSON without its BOM, invalid UTF-8, lone surrogates or raw control characters."""
+    if len(data) > _LONGEST_MENDED:
+        raise Damaged
     try:
         text = data.decode("utf-8-sig", "replace")
         value = json.loads(text, strict=False, parse_constant=lambda _: None)

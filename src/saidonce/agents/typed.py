@@ -48,6 +48,8 @@ _COMMAND = re.compile(r"<command-name>/?([^<\s]*)")
 _SKILL = re.compile(r'<skill name="([^"]+)"|\$([a-z][a-z0-9:-]+)(?:\s|\Z)|/(reflect)(?:\s|\Z)')
 _REQUEST = re.compile(r"^## My request for Codex:$", re.MULTILINE)
 _QUERY = re.compile(r"</?user_query>")
+#: Of a huge paste, which each step would copy. Its end may close a wrapper.
+_ENDS_READ = 1_000_000
 _REFERENCED_FILES = "--- Content from referenced files ---"
 
 
@@ -59,6 +61,8 @@ class Typed(Struct, frozen=True):
 
 
 def typed_in(message: str) -> Typed:
+    if len(message) > 2 * _ENDS_READ:
+        message = f"{message[:_ENDS_READ]}\n{message[-_ENDS_READ:]}"
     text = message.replace("\r\n", "\n").replace("\0", "").lstrip("\ufeff").strip()
     if text.startswith("[Request interrupted by user"):
         return Typed(_own_words(_without_wrappers(text.partition("]")[2])), interrupts=True)

@@ -1,8 +1,8 @@
 """Reading back sessions, with their turns and tool calls."""
 
-from collections import deque
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from heapq import heappop, heappush
 from operator import attrgetter
 from sys import intern, maxsize
 
@@ -49,9 +49,9 @@ def turns_of(
 ) -> list[Turn]:
     """Each turn once, in its earliest session, oldest first.
 
-    Only the last `with_context` that are read keep what the agent said and did around them.
+    Only the latest `with_context` of them keep what the agent said and did around them.
     """
-    whole: deque[Turn] = deque()
+    whole: list[tuple[datetime, str, Turn]] = []
     decode = msgspec.json.Decoder(Turn).decode
     once: dict[str, Turn] = {}
     for body in _bodies(connection, tables.turns, sessions):
@@ -59,9 +59,9 @@ def turns_of(
         turn.session, turn.agent = intern(turn.session), intern(turn.agent)
         turn.project = intern(turn.project)
         if once.setdefault(turn.id, turn) is turn:
-            whole.append(turn)
+            heappush(whole, (turn.time, turn.id, turn))
         if len(whole) > with_context:
-            old = whole.popleft()
+            old = heappop(whole)[2]
             old.said_before, old.did_before, old.said_after = "", (), ""
     return sorted(once.values(), key=attrgetter("time", "session", "position"))
 
