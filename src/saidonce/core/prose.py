@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 
 from saidonce.core.transcripts import Turn
 from saidonce.core.vocabulary import term_for, words_of
@@ -57,8 +57,14 @@ def turns_by_message(turns: Iterable[Turn]) -> dict[str, list[Turn]]:
     return messages
 
 
-def typed_sentences(message: str) -> list[str]:
+def typed_sentences(message: str) -> tuple[str, ...]:
     """Each is an exact part of the message."""
+    return _sentences(message[: _TYPED_LIMIT + 1])
+
+
+@lru_cache(maxsize=20_000)
+def _sentences(message: str) -> tuple[str, ...]:
+    """Repeats, proposals, lessons and rules' records all split the same messages."""
     sentences = []
     for line in _typed_lines(message):
         parts = [*_SENTENCE_END.split(line), ""]
@@ -66,7 +72,7 @@ def typed_sentences(message: str) -> list[str]:
             sentence = (parts[index] + parts[index + 1]).strip()
             if 1 < len(sentence) <= _SENTENCE_LIMIT:
                 sentences.append(sentence)
-    return sentences
+    return tuple(sentences)
 
 
 def words_in(sentence: str) -> list[str]:
