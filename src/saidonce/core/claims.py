@@ -99,7 +99,8 @@ def claim_of(text: str) -> Claim:
 
 def _plain_wording(sentence: str) -> str:
     for pattern, plain in _REWRITES:
-        sentence = pattern.sub(plain, sentence)
+        if pattern.search(sentence):  # Quicker than a substitution that finds nothing.
+            sentence = pattern.sub(plain, sentence)
     if sentence.isascii():
         return sentence
     sentence = _NEGATED_BEFORE.sub(r" ; not \1 ; ", sentence)

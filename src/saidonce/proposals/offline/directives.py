@@ -53,15 +53,18 @@ def is_rebuke(message: str) -> bool:
     return bool(_REBUKE.match(message))
 
 
+@lru_cache(maxsize=20_000)  # A reflection reads each message for rules, then for lessons.
 def directives_in(
     message: str, *, corrects: bool, repeated: bool, refused: str
-) -> Iterator[Directive]:
+) -> tuple[Directive, ...]:
     """`corrects`: it finds fault with the agent. `refused`: the call that it turned down."""
+    found = []
     for quote, said in _orders(message, every=corrects or repeated):
         order = _with_command(said, refused) if refused else said
         reach = reach_of(order, _setting(message, quote, refused, corrects=corrects))
         if reach is not None and REDACTED not in order.text + quote:
-            yield Directive(as_rule(order.text), quote, reach)
+            found.append(Directive(as_rule(order.text), quote, reach))
+    return tuple(found)
 
 
 def _setting(message: str, quote: str, refused: str, *, corrects: bool) -> Setting:
