@@ -3,6 +3,7 @@
 import os
 import sys
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 import click
 
@@ -10,6 +11,9 @@ from saidonce import __version__
 from saidonce.core.collector import collect_rarely
 from saidonce.core.errors import SaidonceError, UsageError
 from saidonce.core.text import printable
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
 
 #: Each name is a module of this package with a `command`. Listing them loads none.
 COMMANDS = {
@@ -50,6 +54,7 @@ COMMANDS = {
         "config": "Show and change settings and targets.",
         "trust": "Accept this project's shared settings and guards.",
         "forget": "Erase what is stored.",
+        "completion": "Print the script for Tab completion in your shell.",
     },
 }
 
@@ -65,10 +70,20 @@ class _Commands(click.Group):
         command: click.Command = import_module(f"saidonce.cli.{module}").command
         return command
 
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> "list[CompletionItem]":
+        """Click's own would load every command for its summary."""
+        from click.shell_completion import CompletionItem
+
+        summaries = {name: text for group in COMMANDS.values() for name, text in group.items()}
+        named = [
+            CompletionItem(n, help=t) for n, t in summaries.items() if n.startswith(incomplete)
+        ]
+        return named + click.Command.shell_complete(self, ctx, incomplete)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, group in COMMANDS.items():
             with formatter.section(title):
-                formatter.write_dl([(name.ljust(9), summary) for name, summary in group.items()])
+                formatter.write_dl([(name.ljust(10), summary) for name, summary in group.items()])
 
 
 @click.group("saidonce", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
