@@ -1,6 +1,7 @@
 """Lessons on one person's machine: the explicit reflect, the listing, and the global file."""
 
 import json
+import re
 
 import pytest
 
@@ -157,7 +158,7 @@ def test_the_examples_of_the_docs(home, folder):
     saidonce("reflect", "--days", 9)
     [commands], note = blocks("docs/lessons.md", "console"), blocks("docs/lessons.md", "json")[0]
     for line in commands.splitlines():
-        assert "session  Use pnpm" in saidonce(*line.split()[2:]).out
+        assert re.search("session +3 +Use pnpm", saidonce(*line.split()[2:]).out)
     answer = saidonce("lessons", "--scope", "run", "--json").json
     assert answer["mubit_lessons_guard"] == json.loads(note)
 
@@ -201,8 +202,9 @@ class TestSeveralProjects:
     def test_it_goes_to_the_global_file_through_review(self, home, found):
         [waiting], file = found["global_reflections"], home / ".claude/CLAUDE.md"
         assert saidonce("review", "--json").json["id"] == found["id"]
-        assert f"~/.claude/CLAUDE.md: saidonce review --id {waiting}" in saidonce("reflect").out
-        saidonce("review", "all")
+        assert f"CLAUDE.md.\nTo decide: saidonce review --id {waiting}" in saidonce("reflect").out
+        for _ in range(2):  # An answer that names no reflection is never for an unseen global one.
+            saidonce("review", "all")
         assert not file.exists()
         [proposal] = saidonce("review", "--id", waiting, "--json").json["proposals"]
         assert [evidence["quote"] for evidence in proposal["evidence"]] == [PNPM, PNPM]
