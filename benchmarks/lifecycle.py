@@ -18,6 +18,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from resource import RUSAGE_CHILDREN, getrusage
 
 from saidonce.agents.discovery import discover
 from saidonce.core import inbox
@@ -79,7 +80,9 @@ def fill_store(state: Path) -> tuple[str, Path]:
     projects = sorted({signal["project"] for signal in scanned["signals"]})
     for project in projects:
         inbox.put("", "", "", project, ended=False)
-    print(f"First pass over {len(projects)} projects: {timed(empty_inbox):.1f} s")
+    start = time.process_time()
+    empty_inbox()
+    print(f"First pass over {len(projects)} projects: {time.process_time() - start:.1f} s of CPU")
     if errors := last_run().errors:
         sys.exit("\n".join(errors))
     lesson = Lesson(text="Upload builds to the staging bucket.", scope="global")
@@ -87,10 +90,11 @@ def fill_store(state: Path) -> tuple[str, Path]:
     return projects[0], Path(discover(Workspace(projects[0]).project).transcripts[0].path)
 
 
-def timed(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
+def timed(work: Callable[[], object]) -> tuple[float, float]:
+    """Wall time, and the CPU time of the programs that it waited for."""
+    start, used = time.perf_counter(), sum(getrusage(RUSAGE_CHILDREN)[:2])
     work()
-    return time.perf_counter() - start
+    return time.perf_counter() - start, sum(getrusage(RUSAGE_CHILDREN)[:2]) - used
 
 
 def run(case: Case) -> None:
@@ -107,7 +111,7 @@ def wait_for_worker() -> None:
     os.close(lock)
 
 
-def measure(state: Path, all_cases: dict[str, Case]) -> dict[str, float]:
+def measure(state: Path, all_cases: dict[str, Case]) -> dict[str, list[float]]:
     """Medians. The runs take turns, so that a busy moment weighs on all of them alike."""
     times = {name: [] for name in all_cases}
     for _ in range(ROUNDS):
@@ -116,7 +120,9 @@ def measure(state: Path, all_cases: dict[str, Case]) -> dict[str, float]:
                 shutil.rmtree(state / folder, ignore_errors=True)
             times[name].append(timed(lambda case=case: run(case)))
             wait_for_worker()
-    return {name: statistics.median(each) for name, each in times.items()}
+    return {
+        name: list(map(statistics.median, zip(*each, strict=True))) for name, each in times.items()
+    }
 
 
 def main() -> None:
@@ -130,9 +136,10 @@ def main() -> None:
         os.chdir(project)
         all_cases = cases(project, transcript)
         medians = measure(state, all_cases)
-    ratios = {name: median / medians[BARE] for name, median in medians.items()}
-    for name, ratio in ratios.items():
-        print(f"{name:42}{medians[name] * 1000:7.1f} ms{ratio:6.1f}x")
+    ratios = {name: wall / medians[BARE][0] for name, (wall, _) in medians.items()}
+    for name, (wall, cpu) in medians.items():
+        in_cpu = f"{cpu * 1000:7.1f} ms of CPU{cpu / medians[BARE][1]:6.1f}x"
+        print(f"{name:42}{wall * 1000:7.1f} ms{ratios[name]:6.1f}x{in_cpu}")
     if slow := [name for name, case in all_cases.items() if case.limited and ratios[name] > LIMIT]:
         sys.exit(f"Over {LIMIT} times a bare start: {'; '.join(slow)}")
 

@@ -164,6 +164,14 @@ def test_one_broken_project_holds_up_no_other_until_it_is_mended(home, repo):
     assert last_run().errors == []
 
 
+def test_the_hooks_get_their_news_from_either_database(home, repo, database_url):
+    configure("database", database_url)
+    configure("automatic.share_lessons", True)
+    teach(home, repo, 3)
+    assert last_run().errors == [] and nudge(repo)
+    assert "run the tests" in hook.start_context(str(repo))
+
+
 def test_old_turns_expire_in_the_background(home, repo, monkeypatch):
     end(repo, say(home, repo, "Now paint the footer mauve", days=0))
     assert b"footer mauve" in stored_bytes(home)
