@@ -75,8 +75,9 @@ def one_round(home: Path, peer: Path) -> dict[str, Cost]:
 
 
 def measured(home: Path, peer: Path, rounds: int) -> dict[str, Cost]:
-    """Median times and the highest memory, after a round that fills the system's file cache."""
-    _, *results = [one_round(home, peer) for _ in range(1 + rounds)]
+    """Median times and the highest memory, once the peer has filled the system's file cache."""
+    cost_of([str(peer), *PEER.split()[1:]], home, "")
+    results = [one_round(home, peer) for _ in range(rounds)]
     costs = {}
     for name in results[0]:
         walls, cpus, megabytes = zip(*(result[name] for result in results), strict=True)
