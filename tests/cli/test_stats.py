@@ -1,7 +1,9 @@
 import os
+import re
 import sys
 import time
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pexpect
 import pytest
@@ -21,6 +23,15 @@ def test_the_first_day_needs_no_model_rules_or_earlier_run(home, folder):
     assert sum(day["turns"] for day in stats["days"]) == 5
     assert stats["trend"]["direction"] == "too little data" and stats["cost"]["calls"] == 0
     assert list(folder.iterdir()) == []
+
+
+def test_the_manuals_commands_run_and_its_keys_exist(home, repo):
+    known_history(home, repo)
+    page = (Path(__file__).parents[2] / "docs/statistics.md").read_text()
+    shown = [saidonce(*line.split()) for line in re.findall(r"^\$ saidonce (.*)", page, re.M)]
+    assert (repo / "report.html").exists() and "The statistics cover" in shown[-1].out
+    keys = re.findall(r"`(\w+)`", page.partition("## JSON")[2].partition("## ")[0])
+    assert keys and [key for key in keys if f'"{key}":' not in shown[1].out] == []
 
 
 def test_a_bar_has_ten_blocks_for_a_correction_a_session(home, folder):

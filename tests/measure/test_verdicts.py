@@ -12,7 +12,8 @@ from tests.support.measuring import useless_rule, verdict_of
     ("before", "since", "verdict"),
     [
         ("x.xx.xx", "." * 12, "resolved"),
-        ("xxx", "." * 8, "resolved"),
+        ("xxx", "." * 5, "resolved"),
+        ("xxx", "." * 4, "too little data"),
         ("xxxxxx", "..x" + "." * 12, "resolved"),
         ("x.xx.xx", "..", "too little data"),
         ("x.xx.xx", "", "too little data"),

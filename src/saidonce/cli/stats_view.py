@@ -8,6 +8,7 @@ from saidonce.cli.output import say, short_path, show_counts
 from saidonce.core.text import count_of, one_line, shorten
 from saidonce.measure.figures import Day, Group, Stats
 from saidonce.measure.records import RuleRecord
+from saidonce.measure.verdicts import UNMATCHED
 
 #: As in pi-reflect, unless the longest bar would not fit.
 _BLOCKS_A_CORRECTION = 10
@@ -111,7 +112,7 @@ def _show_rules(records: Sequence[RuleRecord]) -> None:
     if more := len(undecided[_MOST_UNDECIDED:]):
         notes.append(f"{more:,} more with too little data: --json and --html list all.")
     if silent := len(records) - len(decided) - len(undecided):
-        notes.append(f"No correction matches {count_of(silent, 'rule')}: working, or never needed.")
+        notes.append(f"No correction matches {count_of(silent, 'rule')}: {UNMATCHED}.")
     if notes:
         say()
         say((" ".join(notes), "dim"), indent=2)

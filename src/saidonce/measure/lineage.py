@@ -43,7 +43,7 @@ def _recorded(applied: Iterable[tuple[datetime, Proposal]]) -> dict[str, Lineage
         if proposal.guard:
             continue
         parents = [
-            lineages.pop(key, None) or Lineage(wordings=[text], by_hand={text: time})
+            lineages.pop(key, Lineage(wordings=[text], by_hand={text: time}))
             for key, text in {normalised(text): text for text in proposal.replaces}.items()
         ]
         if proposal.action == "remove":

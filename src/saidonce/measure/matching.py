@@ -4,6 +4,7 @@ A false match would blame a rule that works, so in doubt there is none. Shared w
 the message must ask for what the rule wants, or reject what it forbids.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
@@ -12,8 +13,17 @@ from saidonce.core.claims import Claim
 from saidonce.core.prose import is_routine
 from saidonce.core.transcripts import Turn
 from saidonce.core.vocabulary import RIVALS, VERBS, is_name, term_for, words_of
-from saidonce.measure.orders import Objection, objecting_sentences, objection_in, orders_in
+from saidonce.measure.orders import (
+    Objection,
+    may_object,
+    objecting_sentences,
+    objection_in,
+    orders_in,
+)
 
+_WORD = re.compile(r"\w+")
+#: Such as `src/app.py` or `--force`.
+_NAME = re.compile(r"(?:--?|\.)?\w+(?:[./]\w+)*")
 _TOOLS = frozenset().union(*RIVALS)
 #: Terms that any two sentences about an agent's work may share.
 _VAGUE = frozenset(
@@ -46,15 +56,30 @@ class Matcher:
         """The number of each rule that the turn repeats, with the sentence that does."""
         found: dict[int, str] = {}
         for sentence in objecting_sentences(turn) if self._claims else ():
+            if not self._is_worth_parsing(sentence):
+                continue
             objection = objection_in(sentence)
-            terms = objection.claims[0].terms
-            shared = Counter(place for term in terms for place in self._holding.get(term, ()))
+            shared = self._shared(objection.claims[0].terms)
             fewest = min(len(claim.terms) for claim in objection.claims)
             for place, count in shared.items():
                 number, rule = self._claims[place]
                 if 3 * count >= fewest and _matches(objection, rule):
                     found.setdefault(number, sentence)
         return found
+
+    def _shared(self, terms: Iterable[str]) -> Counter[int]:
+        return Counter(place for term in terms for place in self._holding.get(term, ()))
+
+    def _is_worth_parsing(self, sentence: str) -> bool:
+        """A quick look. A sentence that does not sound like an objection must say half a rule."""
+        plain = sentence.lower()
+        if not plain.isascii() or may_object(plain):
+            return True
+        terms = set(map(term_for, {*_WORD.findall(plain), *_NAME.findall(plain)}))
+        if terms & _TOOLS:
+            return True
+        shared = self._shared(terms).items()
+        return any(2 * count >= len(self._claims[place][1].terms) for place, count in shared)
 
 
 def _matches(objection: Objection, rule: Claim) -> bool:

@@ -1,7 +1,7 @@
 """The orders that a rule gives, and those that a person's complaint implies."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from msgspec import Struct
@@ -43,6 +43,7 @@ _PRESCRIBES = re.compile(
     r"|\b(?:usa|nunca|siempre|sempre|não|utilise|jamais|toujours|verwende|immer|niemals|nicht)\b",
     re.I,
 )
+_COMPLAINS = re.compile(r"\b(?:you|why|missing|wrong|first|times|not?)\b")
 _CONDITION = re.compile(r"^(?:before|after|when|whenever|if|for|in)\b[^,]{1,80}, ", re.I)
 _LABEL = re.compile(r"^\W*\*\*[^*]{1,60}(?::\*\*|\*\*:)\s*|^[A-Z]{4,}:\s*")
 _QUOTATION = re.compile(r'"[^"]* [^"]*"')
@@ -100,7 +101,7 @@ def orders_in(rule: str) -> Iterator[Claim]:
     yield from (claim_of(_rewritten(order, _SPELLINGS)) for order in orders)
 
 
-def objecting_sentences(turn: Turn) -> list[str]:
+def objecting_sentences(turn: Turn) -> Sequence[str]:
     """The detector misses some corrections, so a sentence that insists counts in any turn."""
     if turn.kind in ("correction", "preference"):
         sentences = typed_sentences(turn.text)
@@ -109,6 +110,10 @@ def objecting_sentences(turn: Turn) -> list[str]:
     if not _INSISTS.search(turn.text[:_OPENING].lower()):
         return []
     return [each for each in typed_sentences(turn.text) if _INSISTS.search(each.lower())]
+
+
+def may_object(lowered: str) -> bool:
+    return any(cue.search(lowered) for cue in (_COMPLAINS, _INSISTS, _PRESCRIBES))
 
 
 @lru_cache(maxsize=5_000)

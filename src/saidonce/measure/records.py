@@ -59,8 +59,9 @@ class RuleRecord(Struct, kw_only=True):
     @property
     def origin(self) -> str:
         verb = "written by" if self.dated_by == "file time" else "written"
+        dated = f"{verb} {self.written.astimezone():%Y-%m-%d}"
         edits = f"{count_of(self.adds, 'add')}, {count_of(self.strengthens, 'strengthening')}"
-        return f"{verb} {self.written.astimezone():%Y-%m-%d}; {edits}"
+        return f"{dated}; {edits}" if self.adds or self.strengthens else dated
 
 
 class Rulebook(Struct, kw_only=True):

@@ -16,6 +16,7 @@ Verdict = Literal["recurring", "resolved", "too little data"]
 
 #: One session may be an accident, or a false match.
 RECURRING_AT = 2
+UNMATCHED = "working, never needed, or corrected in other words"
 _CHANCE = 0.05
 #: A quiet stretch that is picked after the fact must be less likely than one that a date sets.
 _CHANCE_OF_A_LULL = 0.01
@@ -81,7 +82,7 @@ def judge(
     if fell:
         return "resolved", f"{counts}."
     if not corrected:
-        return "too little data", "No correction matches it. It may be working, or never needed."
+        return "too little data", f"No correction matches it. It may be {UNMATCHED}."
     return "too little data", f"{counts}: too few to tell."
 
 

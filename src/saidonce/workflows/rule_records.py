@@ -26,6 +26,7 @@ from saidonce.store import memos, reflections
 from saidonce.store import sessions as stored
 from saidonce.workflows.destinations import loaded_files
 from saidonce.workflows.rule_dates import Dates
+from saidonce.workflows.targets import find_target
 from saidonce.workflows.workspace import Workspace
 
 _MATCHED = "expired turns that matched a rule"
@@ -55,7 +56,8 @@ def remember_matches(workspace: Workspace, session_keys: Iterable[str]) -> None:
         sessions = [session for session in stored.listed(connection) if session.key in keys]
     for folder in filter(is_at_hand, {session.project for session in sessions}):
         own = [session for session in sessions if session.project == folder]
-        if book := _rulebook(workspace, Project.at(folder), {s.agent for s in own}, ""):
+        target = find_target(workspace).file if folder == workspace.project.key else ""
+        if book := _rulebook(workspace, Project.at(folder), {s.agent for s in own}, target):
             with workspace.store.reading() as connection:
                 turns = stored.turns_of(connection, own)
             _remember(workspace, book, turns)

@@ -9,6 +9,7 @@ from saidonce.core.clock import now
 from saidonce.core.text import count_of, printable
 from saidonce.measure.figures import Stats
 from saidonce.measure.report import charts
+from saidonce.measure.verdicts import UNMATCHED
 
 #: How every page starts, which tells it from a file of the user's.
 OPENING = '<!doctype html>\n<html lang="en" data-generator="saidonce">'
@@ -30,6 +31,7 @@ def page_of(stats: Stats, shown: Callable[[str], str]) -> str:
         stats=stats,
         charts=charts,
         now=now(),
+        unmatched=UNMATCHED,
         verdicts=Counter(record.verdict for record in stats.rules),
     )
     return f"{OPENING}\n{printable(body)}\n"
