@@ -6,7 +6,7 @@ from tests.support.background import wait_for_worker
 from tests.support.cli import saidonce
 from tests.support.installed import take_off_path
 
-#: A person's trust in the TUI, which test_terminals.py gives for real.
+#: A person's trust in the TUI, which test_real_terminals.py gives for real.
 TRUSTING = {"codex": ["--dangerously-bypass-hook-trust"], "pi": ["--approve"]}
 
 

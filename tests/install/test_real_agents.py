@@ -1,5 +1,6 @@
 """The whole loop and the guards, inside the real programs."""
 
+import json
 from contextlib import closing
 
 import pytest
@@ -11,7 +12,7 @@ from tests.support.background import wait_for_worker
 from tests.support.cli import saidonce
 from tests.support.guards import put_guards
 from tests.support.installed import own_programs
-from tests.support.model_server import Shell, Write
+from tests.support.model_server import Call, Shell, Write
 from tests.support.real_agents import AGENTS
 from tests.support.shop import commit_rules
 
@@ -25,6 +26,7 @@ RESUME = {
 }
 NO_TOUCH = Guard(kind="command", pattern="touch", reason="Make files with echo here")
 NO_DIST = Guard(kind="path", pattern="dist/", reason="That folder is built from src")
+NO_LOG = Guard(kind="content", pattern=r"console\.log", reason="Use the logger")
 CAREFUL = Guard(kind="command", pattern="mkdir", reason="Keep the tree flat", mode="warn")
 
 
@@ -53,23 +55,25 @@ def test_a_correction_reaches_the_next_session_as_a_rule(repo, session, model_se
 @pytest.mark.parametrize("options", [(), ("--project",)], ids=["user", "project"])
 @pytest.mark.parametrize("name", AGENTS)
 def test_guards_stop_the_agent_and_the_alternative_runs(repo, session, model_server, name, options):
-    put_guards(repo, NO_TOUCH, NO_DIST, CAREFUL)
+    put_guards(repo, NO_TOUCH, NO_DIST, NO_LOG, CAREFUL)
     run = session(name, *options)
     model_server.play(
         Shell("touch stopped.txt"),
         Shell("echo made > allowed.txt"),
         Write(str(repo / "dist/app.js"), "built\n"),
         Write(str(repo / "src/app.js"), "source\n"),
+        edit(name, str(repo / "src/app.js"), "source", "console.log(1)"),
+        edit(name, str(repo / "src/app.js"), "source", "logger.info(1)"),
         Shell("mkdir warned"),
     )
     run("Make the files")
 
     sent = [request.text for request in model_server.requests]
-    for step, guard in ((0, NO_TOUCH), (2, NO_DIST), (4, CAREFUL)):
+    for step, guard in ((0, NO_TOUCH), (2, NO_DIST), (4, NO_LOG), (6, CAREFUL)):
         assert guard.reason not in sent[step] and guard.reason in sent[step + 1]
     assert not (repo / "stopped.txt").exists() and not (repo / "dist").exists()
     assert (repo / "allowed.txt").read_text() == "made\n"
-    assert (repo / "src/app.js").read_text() == "source\n"
+    assert (repo / "src/app.js").read_text() == "logger.info(1)\n"
     assert (repo / "warned").is_dir()
 
 
@@ -106,6 +110,18 @@ def test_the_agent_goes_on_whatever_is_broken(home, repo, session, model_server,
     with closing(Store()) as store, store.writing():
         assert "Done." in run("Make the files").stdout
     assert all((repo / mark).exists() for mark in damages)
+
+
+def edit(name, path, old, new):
+    patch = f"*** Begin Patch\n*** Update File: {path}\n@@\n-{old}\n+{new}\n*** End Patch\n"
+    strings = {"file_path": path, "old_string": old, "new_string": new}
+    return {
+        "claude-code": Call("Edit", strings),
+        "codex": Call("exec", f"text(await tools.apply_patch({json.dumps(patch)}));"),
+        "pi": Call("edit", {"path": path, "edits": [{"oldText": old, "newText": new}]}),
+        "gemini": Call("replace", strings | {"instruction": "Log it."}),
+        "opencode": Call("edit", {"filePath": path, "oldString": old, "newString": new}),
+    }[name]
 
 
 def corrupt(state):

@@ -61,6 +61,8 @@ class Setup(Struct, frozen=True, kw_only=True):
     #: A settings file that takes `events`, or else the place for the agent's `shim.js`.
     hooks: SettingsFile
     events: tuple[HookEvent, ...] = ()
+    #: Further fields of each of our hooks.
+    hook_fields: dict[str, str] = {}
     #: Whether the agent runs hook lines with PowerShell on Windows.
     powershell: bool = True
     #: Each place in `folder` that gives a command its `{name}`. We write the first.
@@ -77,6 +79,8 @@ class Setup(Struct, frozen=True, kw_only=True):
     server: Callable[[str], dict[str, Any]] = command_server
     #: What is left for the person to do.
     next_step: str = ""
+    #: The same, once ours are gone from a file that keeps other hooks.
+    parting_step: str = ""
 
 
 class Installer(Protocol):

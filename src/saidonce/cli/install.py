@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 import click
@@ -20,6 +21,10 @@ def command(agents: tuple[str, ...], project: Path | None, mcp: bool, **flags: b
     terms = _terms(options.open_workspace().settings, project)
     if project and mcp:
         terms.append("The MCP server is the exception: it needs saidonce on each person's PATH.")
+    if {".cache", "Caches", "cache"} & set(Path(sys.prefix).parts):  # As under uvx or `pipx run`.
+        terms.append(
+            "This saidonce runs from a cache, and the hooks will stop when that is cleaned."
+        )
     closing = "Installed. It takes effect in the next session. To check it: saidonce doctor"
     installing.settle(plan_install(agents, project, mcp=mcp), terms, closing, **flags)
 

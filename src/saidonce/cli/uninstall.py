@@ -3,11 +3,12 @@ from pathlib import Path
 import click
 
 from saidonce.cli import installing
+from saidonce.core.timetable import read_timetable
 from saidonce.workflows.installing.plans import plan_uninstall
 
 _CLOSING = (
-    "Removed. Your rules stay, and guards are no longer enforced there. "
-    "`saidonce schedule` lists any scheduled runs, and `saidonce forget` erases what is stored."
+    "Removed, so guards are no longer enforced there. Your rules stay, and so does what is stored: "
+    "see `saidonce forget`."
 )
 
 
@@ -21,4 +22,6 @@ def command(agents: tuple[str, ...], project: Path | None, **flags: bool) -> Non
     plan = plan_uninstall(agents, project)
     others = [] if project else [folder for folder in plan.receipt.agents if folder]
     terms = [f"{other} has its own hooks. In it: saidonce uninstall --project" for other in others]
+    if not (project or agents) and read_timetable().scheduler:
+        terms.append("Scheduled runs go on. To end them: saidonce schedule remove --all-projects")
     installing.settle(plan, terms, _CLOSING, **flags)

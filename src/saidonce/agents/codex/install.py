@@ -46,6 +46,7 @@ def setup(project: Path | None) -> Setup:
         servers=SettingsFile(folder / "config.toml"),
         servers_key="mcp_servers",
         next_step=f"Codex skips a new or changed hook until you approve it. {_TRUST}",
+        parting_step="Codex trusts a hook by its position, so check your other ones in /hooks.",
     )
 
 

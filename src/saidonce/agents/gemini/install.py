@@ -34,6 +34,7 @@ def setup(project: Path | None) -> Setup:
             HookEvent("PreCompress", 5_000, "manual"),  # `auto` fires before every request.
             HookEvent("SessionEnd", 5_000),
         ),
+        hook_fields={"name": "saidonce"},  # Shown in place of the command line.
         commands=("commands/{name}.toml",),
         skills=("saidonce",),
         servers=settings,
@@ -45,7 +46,7 @@ def obstacles(project: Path, file: Path, hooks: Sequence[PlacedHook]) -> list[Ob
     for layer in (project / ".gemini/settings.json", config_folder() / "settings.json"):
         if setting_in(layer, "hooksConfig", "enabled") is False:
             return [Obstacle("All hooks are switched off.", f"Remove hooksConfig from {layer}.")]
-        if "saidonce-hook" in str(setting_in(layer, "hooksConfig", "disabled")):
+        if "saidonce" in str(setting_in(layer, "hooksConfig", "disabled")):
             return [Obstacle("Our hooks are switched off.", "In Gemini CLI: /hooks enable-all")]
     return []
 

@@ -45,7 +45,7 @@ def pending_call(event: Json) -> Call | None:
 
 
 def milestone(event: Json) -> Milestone | None:
-    name = event.get("event", event).get("type") or event.get("hook_event_name")
+    name = event.get("event", event).get("type") or event.get("hook_event_name", "")
     native = {"transcript_path": event.get("file"), "headless": event.get("hasUI") is False}
     return hooks.milestone_of(native | event, _MILESTONES.get(name))
 

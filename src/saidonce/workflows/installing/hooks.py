@@ -21,7 +21,7 @@ def add_hooks(drafts: Drafts, agent: str, setup: Setup, *, shared: bool) -> None
     own = programs.own_line(agent, powershell=setup.powershell)
     line, settings = programs.shared_line(agent) if shared else own, drafts.json(setup.hooks)
     for event in setup.events:
-        _add_line(settings, event, line)
+        _add_line(settings, event, line, setup.hook_fields)
     names = ", ".join(event.name for event in setup.events)
     drafts.put(path, settings.text, f"hooks on {names} that run `{line}`")
 
@@ -63,11 +63,11 @@ def _numbered(entries: object) -> list[tuple[int, dict[str, object]]]:
     return [(number, entry) for number, entry in numbered if isinstance(entry, dict)]
 
 
-def _add_line(settings: JsonText, event: HookEvent, line: str) -> None:
+def _add_line(settings: JsonText, event: HookEvent, line: str, more: dict[str, str]) -> None:
     """An older line of ours is changed where it stands, as Codex trusts hooks by position."""
     present = [hook for hook in our_hooks(settings) if hook.event == event.name]
     if not present:
-        entry = {"hooks": [{"type": "command", "command": line, "timeout": event.timeout}]}
+        entry = {"hooks": [{"type": "command", "command": line, "timeout": event.timeout} | more]}
         matcher = {"matcher": event.matcher} if event.matcher else {}
         settings.append(("hooks", event.name), matcher | entry)
         return
@@ -82,7 +82,7 @@ def _add_line(settings: JsonText, event: HookEvent, line: str) -> None:
         settings.replace((*group, "matcher"), event.matcher)
     else:  # The matcher is another hook's too.
         _remove(settings, first)
-        _add_line(settings, event, line)
+        _add_line(settings, event, line, more)
 
 
 def _remove(settings: JsonText, hook: PlacedHook) -> None:

@@ -92,7 +92,9 @@ def plan_uninstall(agents: Sequence[str], project: Path | None) -> Plan:
         plan.receipt.mark(step.agent, project, installed=False)
         if installer_of(step.agent).has_package(project):
             step.notes.append(f"{step.title} still has saidonce's package. Remove that there.")
-    if not plan.receipt.agents and not any(step.notes for step in plan.steps):
+        if setup.parting_step and setup.hooks.path in (c.path for c in step.changes if c.after):
+            step.notes.append(setup.parting_step)
+    if not plan.receipt.agents and not any(installer_of(a).has_package(None) for a in AGENTS):
         plan.launchers = _launchers(plan.receipt, wanted=False)
     return plan
 
@@ -107,7 +109,8 @@ def carry_out(plan: Plan) -> None:
                 step.error = str(error)
                 continue
             plan.receipt.mark(step.agent, plan.project, installed=plan.installs)
-            notes.write_note(RENAMED, step.agent, step.command)
+            if step.command:
+                notes.write_note(RENAMED, step.agent, step.command)
         _write(plan.launchers, plan.receipt)
     finally:
         save_receipt(plan.receipt)
