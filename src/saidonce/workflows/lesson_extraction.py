@@ -13,7 +13,7 @@ from saidonce.core.lessons import Lesson, LessonType
 from saidonce.core.proposals import Proposal
 from saidonce.core.text import one_line
 from saidonce.core.transcripts import Kind, Turn
-from saidonce.signals.redaction import redact
+from saidonce.signals.lines import redacted_line
 from saidonce.store.lessons import Teaching
 from saidonce.store.occurrences import Occurrence, Origin
 from saidonce.workflows.workspace import Workspace
@@ -94,13 +94,9 @@ def as_teaching(lesson: Lesson) -> Teaching:
         raise UsageError(f"A lesson needs a text of at most {MAX_LESSON:,} characters.")
     teaching = Teaching(**msgspec.structs.asdict(lesson))
     for name in ("text", "category", "trigger", "rationale"):
-        setattr(teaching, name, _clean(getattr(teaching, name)))
-    teaching.conditions = [_clean(condition) for condition in teaching.conditions]
+        setattr(teaching, name, redacted_line(getattr(teaching, name)))
+    teaching.conditions = [redacted_line(condition) for condition in teaching.conditions]
     return teaching
-
-
-def _clean(text: str) -> str:
-    return redact(one_line(redact(text)))  # Removing a hidden character may join up a secret.
 
 
 def _from_proposal(proposal: Proposal, kind: Kind) -> Teaching:
