@@ -47,6 +47,13 @@ def test_with_no_sessions_it_says_where_it_looked(folder):
     assert saidonce("stats", "--json").json["days"] == []
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "latin-1"])
+def test_a_rules_file_in_another_encoding_is_named(folder, encoding):
+    (folder / "AGENTS.md").write_text("- Never say café.\n", encoding=encoding)
+    said = saidonce("stats").err
+    assert "AGENTS.md" in said and "UTF-8" in said
+
+
 def test_days_follow_the_persons_clock(home, folder, monkeypatch):
     claude_session(home, folder, ["Add a footer"], start=datetime(2026, 3, 2, 23, tzinfo=UTC))
     try:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import asdict
 
+from saidonce.core.errors import EditRefused
 from saidonce.core.lessons import Evidence
 from saidonce.core.project import Project
 from saidonce.core.proposals import Usage
@@ -14,6 +15,7 @@ from saidonce.core.selection import Selection
 from saidonce.core.text import CHARACTERS_PER_TOKEN, one_line, shorten
 from saidonce.core.transcripts import FRICTION, Turn
 from saidonce.documents.git import size_history
+from saidonce.documents.storage import read_document
 from saidonce.measure.figures import Day, FileSizes, Group, Size, Stats
 from saidonce.measure.rates import Sitting, by_day, day_of, grouped, rate_of, sittings_of
 from saidonce.measure.records import RuleRecord, urgency
@@ -45,6 +47,8 @@ def stats(
         records += _records(workspace, project, turns)
         if with_quotes:
             _add_quotes(quotes, rated)
+    files = sorted({Path(record.file) for record in records})
+    missing = [] if history.sessions else [nothing_found(history)]
     return Stats(
         **asdict(rate_of(sittings)),
         days=_days(sittings, _landings(records), quotes),
@@ -52,10 +56,10 @@ def stats(
         projects=_groups(sittings, lambda sitting: sitting.project),
         agents=_groups(sittings, lambda sitting: sitting.agent),
         rules=sorted(records, key=urgency),
-        files=[_sizes(Path(file)) for file in sorted({record.file for record in records})],
+        files=list(map(_sizes, files)),
         cost=_cost(history, selection),
         skipped=history.skipped,
-        warnings=[] if history.sessions else [nothing_found(history)],
+        warnings=[*missing, *_misread(files)],
     )
 
 
@@ -135,6 +139,14 @@ def _sizes(path: Path) -> FileSizes:
         sizes.append(Size(datetime.fromtimestamp(status.st_mtime, UTC), status.st_size))
     tokens = round(status.st_size / CHARACTERS_PER_TOKEN)
     return FileSizes(file=str(path), sizes=sizes, tokens=tokens)
+
+
+def _misread(files: list[Path]) -> Iterator[str]:
+    for path in files:
+        try:
+            read_document(path)
+        except EditRefused as refusal:
+            yield f"{refusal} Until then, its rules' records may be wrong."
 
 
 def _cost(history: History, selection: Selection) -> Usage:
