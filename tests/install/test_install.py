@@ -201,6 +201,17 @@ def test_codex_is_never_told_to_trust_us(home):
     assert "trust" not in (home / ".codex/config.toml").read_text()
 
 
+def test_uninstall_warns_that_codex_may_lose_its_trust_in_other_hooks(home):
+    save(home / ".codex/hooks.json", {"hooks": THEIRS["hooks"]})
+    install("codex")
+    assert "check your other ones" in saidonce("uninstall", "--yes").out
+
+
+def test_a_program_that_will_not_stay_is_pointed_out(home, monkeypatch):
+    monkeypatch.setattr(sys, "prefix", str(home / ".cache/uv/archive/a"))
+    assert "from a cache" in install("pi").out
+
+
 def test_another_tools_command_keeps_its_name(home):
     theirs = save(home / ".claude/commands/reflect.md", "Mine.")
     save(home / ".pi/agent/settings.json", {"packages": ["git:example.invalid/a/pi-reflect@v1"]})

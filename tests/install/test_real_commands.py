@@ -11,12 +11,14 @@ import pytest
 from saidonce.agents.packaged import COMMANDS
 from saidonce.agents.typed import COMMAND_MARKER
 from saidonce.core.rules import Guard
+from saidonce.hook.inbox import take_nudge
+from tests.support.background import end
 from tests.support.cli import saidonce
 from tests.support.guards import put_guards
 from tests.support.installed import checks
 from tests.support.model_server import Shell
 from tests.support.real_agents import AGENTS
-from tests.support.shop import PNPM, RULES, add, commit_rules, three_rules
+from tests.support.shop import PNPM, RULES, TESTS, add, commit_rules, say, three_rules
 
 ROOT = Path(__file__).parents[2]
 NO_TOUCH = Guard(kind="command", pattern="touch", reason="Make files with echo here")
@@ -34,10 +36,12 @@ def shell_blocks(request):
 
 
 @pytest.mark.parametrize("name", AGENTS)
-def test_a_command_gives_the_model_its_instructions(session, model_server, name):
+def test_a_command_gives_the_model_its_instructions(home, repo, session, model_server, name):
+    end(repo, say(home, repo, TESTS))
     call(session(name), name, "reflect-history", "only the latest")
     sent = model_server.requests[-1].text
     assert "/saidonce history`" in sent and "only the latest" in sent
+    assert bool(take_nudge(str(repo))) == (name != "gemini")  # Only Gemini CLI shows it headless.
 
 
 @pytest.mark.parametrize("name", ["claude-code", "codex"])
