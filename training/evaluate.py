@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
-from sklearn.metrics import precision_recall_fscore_support
+from sklearn.metrics import f1_score, precision_recall_fscore_support
 
 from saidonce.core.transcripts import FRICTION
 from saidonce.signals.detector import classify, classify_with
@@ -15,6 +15,7 @@ from training.fitting import fit, folds
 from training.written import written_examples
 
 _FOLDS = 6
+_SHUFFLES = 3
 _RESAMPLES = 1000
 _BATCH = 300
 
@@ -27,10 +28,10 @@ class _Verdict(NamedTuple):
     kind_unanswered: str
 
 
-def _cross_validate(corpus: Sequence[Example]) -> list[_Verdict]:
+def _cross_validate(corpus: Sequence[Example], seed: int | None = None) -> list[_Verdict]:
     """Each turn is judged by weights and a threshold that never saw its repository."""
     written, verdicts = written_examples(), []
-    for seen, unseen in folds(corpus, _FOLDS):
+    for seen, unseen in folds(corpus, _FOLDS, seed):
         weights = fit(seen, written)
         answered = classify_with(weights, [e.turn for e in unseen])
         unanswered = classify_with(weights, [replace(e.turn, said_after="") for e in unseen])
@@ -53,6 +54,11 @@ def _interval(sources: Sequence[str], labels: Sequence[str], found: Sequence[str
     totals = np.bincount(repository, truth) + np.bincount(repository, flagged)
     drawn = np.random.default_rng(0).integers(len(names), size=(_RESAMPLES, len(names)))
     return np.percentile(2 * hits[drawn].sum(axis=1) / totals[drawn].sum(axis=1), [2.5, 97.5])
+
+
+def _friction_f1(verdicts: Sequence[_Verdict]) -> float:
+    _, labels, found, _ = zip(*verdicts, strict=True)
+    return float(f1_score(np.isin(labels, FRICTION), np.isin(found, FRICTION)))
 
 
 def _microseconds_a_turn(corpus: Sequence[Example]) -> float:
@@ -78,6 +84,8 @@ def main() -> None:
         print(_row(kind, [kind], labels, found))
     low, high = _interval(sources, labels, found)
     print(f"\nFriction F1, 95% interval over repositories: {low:.2f} to {high:.2f}")
+    shuffled = [_friction_f1(_cross_validate(corpus, seed) + missed) for seed in range(_SHUFFLES)]
+    print("Friction F1 on shuffled folds:", ", ".join(f"{figure:.3f}" for figure in shuffled))
     print(f"CPU time with the shipped weights: {_microseconds_a_turn(corpus):.0f} µs a turn")
 
 

@@ -20,6 +20,8 @@ _WRITTEN, _UNANSWERED = 0.15, 0.25
 #: A repository with more turns than this counts for less than its size: it is one person's voice.
 _FAIR_SHARE = 150
 _THRESHOLD_FOLDS = 5
+#: The scores, in order, and how much an example of each counts. Preferences are rare and varied.
+_EMPHASIS = {"correction": 1, "problem": 1, "preference": 4, "approval": 1}
 
 
 class _Table(NamedTuple):
@@ -38,9 +40,12 @@ def fit(corpus: Sequence[Example], written: Sequence[Example]) -> Weights:
     return _fit_scores(corpus, written)._replace(threshold=_best_threshold(held, chances))
 
 
-def folds(corpus: Sequence[Example], count: int) -> Iterator[tuple[list[Example], list[Example]]]:
-    """Splits in which no repository is on both sides."""
-    for seen, unseen in GroupKFold(count).split(corpus, groups=[e.source for e in corpus]):
+def folds(
+    corpus: Sequence[Example], count: int, seed: int | None = None
+) -> Iterator[tuple[list[Example], list[Example]]]:
+    """Splits in which no repository is on both sides: of even size, or shuffled by a seed."""
+    splitter = GroupKFold(count, shuffle=seed is not None, random_state=seed)
+    for seen, unseen in splitter.split(corpus, groups=[e.source for e in corpus]):
         yield [corpus[index] for index in seen], [corpus[index] for index in unseen]
 
 
@@ -63,32 +68,26 @@ def _fit_scores(corpus: Sequence[Example], written: Sequence[Example]) -> Weight
     kept = _common_slots(features, np.array([example.source for example in examples]))
     labels = np.array([example.label for example in examples])
     table = _Table(features[:, kept], labels, np.concatenate(importance))
-    calm = _Table(*(column[~np.isin(labels, FRICTION)] for column in table))
-    scores = [
-        _fit_score(table, FRICTION),
-        _fit_score(table, ["correction"]),
-        _fit_score(table, ["problem"]),
-        _fit_score(calm, ["preference"]),
-        _fit_score(calm, ["approval"]),
-    ]
+    scores = [_fit_score(table, kind, emphasis) for kind, emphasis in _EMPHASIS.items()]
     slots = np.zeros((len(scores), SLOTS), np.int16)
     slots[:, kept] = np.round(np.array([weights for weights, _ in scores]) / WEIGHT_UNIT)
     return Weights(slots, np.round([bias for _, bias in scores], 2), threshold=0.0)
 
 
-def _fit_score(table: _Table, kinds: Sequence[str]) -> tuple[np.ndarray, float]:
-    """Logistic regression that holds a feature back less, the more it tells by itself."""
-    truth = np.isin(table.labels, kinds)
-    present = (table.features > 0).T
-    inside, outside = table.importance * truth, table.importance * ~truth
+def _fit_score(table: _Table, kind: str, emphasis: float) -> tuple[np.ndarray, float]:
+    """One kind against the calm turns. The more a feature tells, the less it is held back."""
+    compared = (table.labels == kind) | ~np.isin(table.labels, FRICTION)
+    features, labels, importance = (column[compared] for column in table)
+    truth, present = labels == kind, (features > 0).T
+    inside, outside = importance * truth * emphasis, importance * ~truth
     prior = inside.sum() / outside.sum()
     evidence = np.log((present @ inside / prior + 1) / (present @ outside + 1))
     # Signs against count for less: a complaint is often followed by an ordinary request.
-    scale = 0.3 + 0.6 * np.maximum(evidence, -0.4 * evidence)
+    scale = 0.4 + 0.45 * np.maximum(evidence, -0.4 * evidence)
     model = LogisticRegression(
         solver="liblinear", dual=True, intercept_scaling=3, tol=0.01, max_iter=2000, random_state=0
     )
-    model.fit(table.features @ sparse.diags(scale), truth, table.importance)
+    model.fit(features @ sparse.diags(scale), truth, inside + outside)
     return model.coef_[0] * scale, model.intercept_[0]
 
 

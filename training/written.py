@@ -21,12 +21,16 @@ def written_examples() -> list[Example]:
     replies: dict[str, list[str]] = {}
     for kind, reply in _entries(_FOLDER / "replies.txt"):
         replies.setdefault(kind, []).append(reply)
-    return [
-        Example(replace(_turn(entry, kind, chance), said_after=answer), kind)
-        for path in sorted(_FOLDER.glob("examples/*.txt"))
-        for kind, entry in _entries(path)
-        for answer in ("", chance.choice(replies["any"]), chance.choice(replies[kind]))
-    ]
+    examples = []
+    for path in sorted(_FOLDER.glob("examples/*.txt")):
+        for kind, entry in _entries(path):
+            message, _, own_answer = entry.partition(" << ")
+            bland, typical = chance.choice(replies["any"]), chance.choice(replies[kind])
+            examples += [
+                Example(replace(_turn(message, kind, chance), said_after=answer), kind)
+                for answer in ("", bland, own_answer or typical)
+            ]
+    return examples
 
 
 def _turn(entry: str, kind: str, chance: random.Random) -> Turn:

@@ -30,6 +30,7 @@ SURROUNDINGS = [
         "did_before": ("Edit: parser.py",),
         "said_after": "Done.",
     },
+    {"position": 4, "said_before": "I made the change.", "said_after": "I made the change."},
 ]
 PLAIN = {
     ("correction",): [
@@ -94,6 +95,7 @@ PLAIN = {
         "Now run the tests",
         "Add a test for the error case",
         "Fix the login bug",
+        "Write a migration that adds a coupon column",
     ],
 }
 

@@ -30,8 +30,9 @@ def small_corpus():
     return common * 3 + private + widespread
 
 
-def test_no_repository_is_on_both_sides_of_a_fold(small_corpus):
-    splits = list(folds(small_corpus, 3))
+@pytest.mark.parametrize("seed", [None, 0, 1])
+def test_no_repository_is_on_both_sides_of_a_fold(small_corpus, seed):
+    splits = list(folds(small_corpus, 3, seed))
     assert sum(len(unseen) for _, unseen in splits) == len(small_corpus)
     for seen, unseen in splits:
         assert not {e.source for e in seen} & {e.source for e in unseen}
@@ -53,6 +54,14 @@ def test_a_word_of_one_repository_leaves_no_trace(small_corpus):
 
 def test_written_examples_have_known_kinds():
     assert {example.label for example in written_examples()} == set(MESSAGES)
+
+
+def test_a_written_exchange_is_split_into_message_and_answer():
+    turns = [example.turn for example in written_examples()]
+    assert not [t.text for t in turns if " << " in t.text]
+    assert "Ah, got it. Let me key the counter by user id." in {
+        t.said_after for t in turns if t.text == "I meant per user, not globally"
+    }
 
 
 def test_friction_is_found_in_repositories_that_were_not_trained_on(shared):

@@ -1,6 +1,6 @@
 """Tells corrections, problem reports, preferences and approvals from other turns.
 
-Five linear scores over `features` decide. `python -m training.train` makes their weights.
+Four linear scores over `features` decide. `python -m training.train` makes their weights.
 """
 
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from saidonce.core.transcripts import Kind, Turn
 from saidonce.signals.features import LARGEST_BATCH, features_of
 
 #: Changes with the weights, so that stored turns are classified again. Training writes it.
-VERSION = "5858be9d0840"
+VERSION = "ce15200766f7"
 WEIGHTS_FILE = Path(__file__).with_name("detector.npz")
 #: Weights are stored as whole multiples of this.
 WEIGHT_UNIT = 1 / 64
@@ -24,7 +24,7 @@ _RARE_THRESHOLD = 0.35
 
 
 class Weights(NamedTuple):
-    """One row for each score: friction, correction, problem, preference and approval."""
+    """One row for each score: correction, problem, preference and approval."""
 
     slots: NDArray[np.int16]
     biases: NDArray[np.float64]
@@ -46,7 +46,7 @@ def classify_with(weights: Weights, turns: Sequence[Turn]) -> list[tuple[Kind, f
 
 
 def chances_of(weights: Weights, turns: Sequence[Turn]) -> NDArray[np.float64]:
-    """For each turn of one batch, a chance for each score."""
+    """For each turn of one batch, the chance of friction and then one for each score."""
     rows, slots, values = features_of(turns)
     runs = np.flatnonzero(np.append(True, rows[1:] != rows[:-1]))
     # Adding up each run of one row's entries first is several times quicker than bincount alone.
@@ -55,8 +55,8 @@ def chances_of(weights: Weights, turns: Sequence[Turn]) -> NDArray[np.float64]:
         for score in weights.slots
     ]
     scores = np.column_stack(sums) * WEIGHT_UNIT + weights.biases
-    # Two estimates of friction, as one class and as either of two, beat each alone.
-    scores[:, 0] = (scores[:, 0] + np.logaddexp(scores[:, 1], scores[:, 2])) / 2
+    # Both kinds of friction are scored against calm turns, so their odds add up.
+    scores = np.column_stack([np.logaddexp(scores[:, 0], scores[:, 1]), scores])
     chances: NDArray[np.float64] = np.round(1 / (1 + np.exp(-scores)), 4)
     return chances
 
