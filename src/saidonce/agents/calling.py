@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from saidonce.agents import part_of
+from saidonce.core.files import read_whole
 from saidonce.core.oneshot import OneShot, Payer
 
 _T = TypeVar("_T")
@@ -24,7 +25,7 @@ def one_shot(agent: str) -> OneShot:
 
 def text_of(path: Path) -> str:
     try:
-        return path.read_text(encoding="utf-8-sig", errors="replace")
+        return read_whole(path).decode("utf-8-sig", errors="replace")
     except OSError:
         return ""
 

@@ -1,6 +1,5 @@
 """Where each agent takes hooks, commands and MCP servers. Its `install` module answers."""
 
-import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Literal, Protocol, cast
@@ -8,6 +7,7 @@ from typing import Any, Literal, Protocol, cast
 from msgspec import Struct
 
 from saidonce.agents import part_of
+from saidonce.core.files import read_whole
 
 #: The key of our entry among an agent's MCP servers.
 SERVER_NAME = "saidonce"
@@ -107,7 +107,7 @@ def setting_in(file: Path, *keys: str) -> Any:
     import tomllib
 
     try:
-        text = file.read_text(encoding="utf-8-sig") if os.path.isfile(file) else ""
+        text = read_whole(file).decode("utf-8-sig")
         value = tomllib.loads(text) if file.suffix == ".toml" else json.loads(text)
     except (OSError, ValueError, RecursionError):
         return None

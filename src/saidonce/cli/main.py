@@ -96,9 +96,13 @@ def main(arguments: list[str] | None = None) -> None:
     collect_rarely()
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="replace")
+            # On Windows a pipe would get the old code page, and agents read it as UTF-8.
+            stream.reconfigure(
+                encoding="utf-8" if sys.platform == "win32" else None, errors="replace"
+            )
     try:
-        saidonce.main(arguments, prog_name="saidonce")
+        # On Windows click would expand the `*.lock` of a guard, or the `$HOME` in a rule.
+        saidonce.main(arguments, prog_name="saidonce", windows_expand_args=False)
     except SaidonceError as error:
         _fail(str(error), 2 if isinstance(error, UsageError) else 1)
     except OSError as error:

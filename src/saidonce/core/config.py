@@ -13,10 +13,11 @@ import msgspec
 
 from saidonce.core import specweave
 from saidonce.core.errors import SettingsError
+from saidonce.core.files import read_whole
 from saidonce.core.home import state_folder
 from saidonce.core.inert import without_inert
 from saidonce.core.project import Project
-from saidonce.core.settings import Settings, Source
+from saidonce.core.settings import TOML_HINT, Settings, Source
 from saidonce.core.trust import is_trusted
 
 Table = dict[str, Any]
@@ -74,9 +75,8 @@ def load_config(project: Project) -> Config:
 
 def read_settings(path: Path) -> str:
     try:
-        if path.stat().st_size > MAX_SETTINGS_BYTES or not path.is_file():
-            raise SettingsError(f"{path} is not a settings file of at most 1 MB.")
-        return path.read_text(encoding="utf-8-sig")
+        text = read_whole(path, MAX_SETTINGS_BYTES).decode("utf-8-sig")
+        return text.replace("\r\n", "\n").replace("\r", "\n")
     except (FileNotFoundError, NotADirectoryError):
         return ""
     except UnicodeDecodeError:
@@ -88,8 +88,8 @@ def read_settings(path: Path) -> str:
 def parse_table(text: str, path: Path) -> Table:
     try:
         return tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise SettingsError(f"{path} is not valid TOML: {error}.") from None
+    except (ValueError, RecursionError) as error:
+        raise SettingsError(f"{path} is not valid TOML: {error}. {TOML_HINT}") from None
 
 
 def validated(table: Table, path: Path) -> Settings:

@@ -1,10 +1,42 @@
-"""Replacing a file so that a crash leaves the old one or the new one."""
+"""Reading a file within a limit, and replacing one so that a crash leaves the old or the new."""
 
+import errno
 import os
 import secrets
 import shutil
+import stat
+import unicodedata
 from contextlib import suppress
 from pathlib import Path
+
+
+def read_whole(path: Path, most_bytes: int = 20_000_000) -> bytes:
+    """OSError for a larger file, and for a pipe or a device, which may never end."""
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode) or status.st_size > most_bytes:
+        problem = f"it is not an ordinary file of at most {most_bytes / 1e6:g} MB"
+        raise OSError(errno.EFBIG, problem, str(path))
+    return path.read_bytes()
+
+
+def names_like(path: Path) -> list[Path]:
+    """What its folder holds under that name in any letter case or Unicode form."""
+    try:
+        names = sorted(os.listdir(path.parent))
+    except (OSError, ValueError):
+        return []
+    return [path.with_name(name) for name in names if folded(name) == folded(path.name)]
+
+
+def as_spelled(path: Path) -> Path:
+    """macOS opens agents.md as AGENTS.md too, but git and a replacement need the true name."""
+    names = names_like(path) if os.path.exists(path) else []
+    return names[0] if len(names) == 1 else path
+
+
+def folded(name: str) -> str:
+    """The same for all spellings that macOS or Windows take for one name."""
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def replace_file(path: Path, content: bytes, *, private: bool = False) -> None:

@@ -8,11 +8,26 @@ from saidonce.core.rules import Layout
 
 Positive = Annotated[int, Meta(ge=1)]
 Count = Annotated[int, Meta(ge=0)]
+Seconds = Annotated[int, Meta(ge=1, le=1_000_000)]
 Dollars = Annotated[float, Meta(ge=0)]
 Preset = Literal["behaviour", "identity", "tools"]
 Schedule = Literal["manual", "daily", "weekly"]
 
 OFFLINE = "offline"
+TOML_HINT = (
+    "Text goes in straight quotes, a path with backslashes in 'single' ones, "
+    "and true and false are lower case."
+)
+
+
+def _check_paths(*paths: str) -> None:
+    r"""In double quotes, TOML reads "C:\temp\notes" as holding a tab and a line break."""
+    for path in paths:
+        if any(escaped in path for escaped in "\b\t\n\f\r"):
+            raise ValueError(
+                f"{path!r} holds a control character; "
+                "write a path with backslashes in 'single' quotes"
+            )
 
 
 class _Table(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -30,12 +45,13 @@ class Source(_Table, frozen=True, kw_only=True):
     command: str = ""
     url: str = ""
     max_bytes: Positive = 1_000_000
-    seconds: Positive = 30
+    seconds: Seconds = 30
 
     def __post_init__(self) -> None:
         needed = {"files": "paths", "command": "command", "url": "url"}.get(self.type)
         if needed and not getattr(self, needed):
             raise ValueError(f"a source of type `{self.type}` needs `{needed}`")
+        _check_paths(*self.paths)
 
 
 class Target(_Table, frozen=True, kw_only=True):
@@ -62,6 +78,9 @@ class Target(_Table, frozen=True, kw_only=True):
     #: For `skill-memories`: how many learnings one session may yield.
     max_per_session: Positive = 3
 
+    def __post_init__(self) -> None:
+        _check_paths(self.prompt)
+
 
 class Limits(_Table, frozen=True, kw_only=True):
     """Caps on model use. The daily ones count all projects together."""
@@ -72,7 +91,7 @@ class Limits(_Table, frozen=True, kw_only=True):
     day_cost: Dollars = 5.0
     #: The size of one brief; a larger window is split.
     brief_tokens: Annotated[int, Meta(ge=4_000)] = 60_000
-    call_seconds: Positive = 300
+    call_seconds: Seconds = 300
 
 
 class Automatic(_Table, frozen=True, kw_only=True):
@@ -113,3 +132,7 @@ class Settings(_Table, frozen=True, kw_only=True):
     limits: Limits = Limits()
     automatic: Automatic = Automatic()
     scopes: Scopes = Scopes()
+
+    def __post_init__(self) -> None:
+        # A target's file may also come from the command line, where any name is meant as typed.
+        _check_paths(*self.exclude, *(target.file for target in self.targets.values()))

@@ -1,7 +1,10 @@
 """The blocks of a markdown text, each with its exact lines."""
 
 import re
+from bisect import bisect_left
+from collections.abc import Iterator
 from functools import cache, lru_cache
+from itertools import takewhile
 from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
@@ -70,9 +73,12 @@ class Outline(Struct, frozen=True, kw_only=True):
 
     def under(self, heading: Block, *, level: int = 6) -> list[Block]:
         """The blocks from `heading` to the next heading of `level` or above."""
-        later = [h.start for h in self.headings if h.start > heading.start and h.level <= level]
-        end = later[0] if later else len(self.lines)
-        return [block for block in self.blocks if heading.end <= block.start < end]
+        later = self.blocks_from(heading.end)
+        return list(takewhile(lambda b: b.depth or not 0 < b.level <= level, later))
+
+    def blocks_from(self, line: int) -> Iterator[Block]:
+        first = bisect_left(self.blocks, line, key=lambda block: block.start)
+        return (self.blocks[n] for n in range(first, len(self.blocks)))
 
 
 @lru_cache(maxsize=4)  # A review parses the same text once for each proposal.

@@ -1,6 +1,7 @@
 """Where a new rule goes, and how it is written so as to match its neighbours."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 
 from saidonce.core.text import normalised
@@ -76,9 +77,9 @@ def _open_listing(
 
 
 def _lead_in(listing: Listing, body: Sequence[Block]) -> str:
-    above = [block for block in body if block.start < listing.items[0]]
-    if above and above[-1].kind == "paragraph" and above[-1].text.endswith((":", "：", "**")):
-        return above[-1].text
+    above = bisect_left(body, listing.items[0], key=lambda block: block.start) - 1
+    if above >= 0 and body[above].kind == "paragraph":
+        return body[above].text if body[above].text.endswith((":", "：", "**")) else ""
     return ""
 
 
@@ -102,7 +103,7 @@ def _marker(outline: Outline, line: int) -> re.Match[str]:
 def _bullet(outline: Outline) -> str:
     markers = [_marker(outline, listing.items[0]) for listing in outline.listings]
     signs = [marker["sign"] for marker in markers if not marker["number"]]
-    return max(signs, key=signs.count, default="-")
+    return max(dict.fromkeys(signs), key=signs.count, default="-")
 
 
 def _headings_touch_lists(outline: Outline) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import islice, takewhile
 
 from saidonce.core.errors import EditRefused
 from saidonce.core.proposals import Proposal
@@ -101,10 +102,10 @@ def _essence(text: str) -> str:
 
 def dependants(outline: Outline, block: Block) -> list[Block]:
     """What is nested in an item, or the list, code or table that a paragraph introduces."""
-    later = [other for other in outline.blocks if other.start >= block.end]
+    later = outline.blocks_from(block.end)
     if block.kind == "paragraph" and block.text.rstrip("*_").endswith(":"):
-        return [other for other in later[:1] if other.kind in ("item", "code", "table")]
-    return [other for other in later if other.start < block.reach]
+        return [other for other in islice(later, 1) if other.kind in ("item", "code", "table")]
+    return list(takewhile(lambda other: other.start < block.reach, later))
 
 
 def _replacement(outline: Outline, block: Block, text: str) -> Splice:

@@ -9,11 +9,13 @@ from pathlib import Path
 
 from saidonce.core.clock import now
 from saidonce.core.errors import EditRefused
-from saidonce.core.files import replace_file
+from saidonce.core.files import folded, replace_file
 from saidonce.core.home import private_folder
 from saidonce.core.text import digest
 
 MAX_BYTES = 1_000_000
+#: Markdown is parsed anew for each edit, which takes time by the line.
+MAX_LINES = 10_000
 KEPT_BACKUPS = 20
 LOCK_SECONDS = 30.0
 
@@ -28,7 +30,10 @@ def read_document(path: Path) -> str:
         if not stat.S_ISREG(status.st_mode):
             raise EditRefused(f"{path} is not an ordinary file.")
         _check_size(path, status.st_size)
-        return _decoded(path, path.read_bytes())
+        content = path.read_bytes()
+        text = _decoded(path, content)
+        _check_lines(path, content)
+        return text
 
 
 def glance_at(path: Path) -> str:
@@ -36,7 +41,8 @@ def glance_at(path: Path) -> str:
     if not (os.path.isfile(path) and os.access(path, os.R_OK)):
         return ""
     with path.open("rb") as stream:
-        return stream.read(MAX_BYTES).decode(errors="replace")
+        lines = stream.read(MAX_BYTES).splitlines(keepends=True)
+    return b"".join(lines[: _most_lines(path)]).decode(errors="replace")
 
 
 @contextmanager
@@ -61,6 +67,7 @@ def write_document(path: Path, expected: str, new: str | None) -> Path | None:
     real = Path(os.path.realpath(path))
     content = None if new is None else new.encode()
     _check_size(path, len(content or b""))
+    _check_lines(path, content or b"")
     with locked(path), _explained(path, "write"):
         _check_unchanged(path, expected)
         backup = None
@@ -86,8 +93,7 @@ def _explained(path: Path, verb: str) -> Iterator[None]:
 
 
 def _key(path: Path) -> str:
-    # Folded, because macOS and Windows give one file many spellings.
-    return digest(os.path.realpath(path).casefold())
+    return digest(folded(os.path.realpath(path)))
 
 
 def _decoded(path: Path, content: bytes) -> str:
@@ -104,6 +110,15 @@ def _decoded(path: Path, content: bytes) -> str:
 def _check_size(path: Path, size: int) -> None:
     if size > MAX_BYTES:
         raise EditRefused(f"{path} is too large to edit: {size:,} bytes, over {MAX_BYTES:,}.")
+
+
+def _most_lines(path: Path) -> int:
+    return MAX_BYTES if path.suffix in (".json", ".jsonc", ".toml") else MAX_LINES
+
+
+def _check_lines(path: Path, content: bytes) -> None:
+    if (lines := len(content.splitlines())) > _most_lines(path):
+        raise EditRefused(f"{path} is too large to edit: {lines:,} lines, over {MAX_LINES:,}.")
 
 
 def _check_unchanged(path: Path, expected: str) -> None:

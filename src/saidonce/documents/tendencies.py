@@ -69,7 +69,7 @@ def entries(text: str) -> list[Entry]:
         return []
     # memesis appends to the end of the document, even if another section has come between.
     headings = [h for h in own_headings(outline) if h.level == 3 and h.start > section.start]
-    inside = outline.under(section, level=2)
+    inside = set(outline.under(section, level=2))
     found = [_entry(outline, heading) for heading in headings]
     return [entry for entry in found if entry.spans or entry.heading in inside]
 

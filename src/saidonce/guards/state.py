@@ -13,7 +13,7 @@ from msgspec import DecodeError, Struct, json
 
 from saidonce.core import trust
 from saidonce.core.errors import SaidonceError
-from saidonce.core.files import replace_file
+from saidonce.core.files import read_whole, replace_file
 from saidonce.core.home import private_folder, state_folder
 from saidonce.core.project import Project
 from saidonce.core.rules import Guard
@@ -124,9 +124,7 @@ class Guards:
     def _contents(self) -> Contents:
         file = Path(self._checkout.file)
         try:
-            if file.stat().st_size > _MAX_FILE_BYTES:
-                return Contents(problems=[f"{GUARDS_FILE} is over {_MAX_FILE_BYTES:,} bytes"])
-            return read_guards(file.read_bytes().decode())
+            return read_guards(read_whole(file, _MAX_FILE_BYTES).decode())
         except FileNotFoundError:
             return Contents()
         except OSError as error:

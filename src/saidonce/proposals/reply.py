@@ -59,9 +59,14 @@ def parse_reply(text: str) -> Reply:
     edits, dropped = [], Counter[str]()
     for written in answer["edits"][:MAX_EDITS]:
         try:
-            edits.append(msgspec.convert(_tidied(written), Edit))
+            edit = msgspec.convert(_tidied(written), Edit)
         except (msgspec.ValidationError, UnicodeError):
             dropped["malformed"] += 1
+            continue
+        if "\ufffd" in edit.text + edit.section:  # What is left of a character that was lost.
+            dropped["has characters that are not UTF-8"] += 1
+        else:
+            edits.append(edit)
     if excess := answer["edits"][MAX_EDITS:]:
         dropped[f"past the limit of {MAX_EDITS} edits in one reply"] = len(excess)
     summary = answer.get("summary")
@@ -72,6 +77,8 @@ def parse_reply(text: str) -> Reply:
 def _answer_in(text: str) -> dict[str, Any]:
     if len(text) > MAX_REPLY_CHARACTERS:
         raise ModelError(f"The model's reply is over {MAX_REPLY_CHARACTERS:,} characters long.")
+    if "\0" in text:
+        raise ModelError("The model's reply has NUL bytes, as UTF-16 does. Save it as UTF-8.")
     if not text.strip():
         raise ModelError("The model's reply is empty.")
     if text.lstrip().startswith(BRIEF_MARKER):
@@ -88,7 +95,10 @@ def _answer_in(text: str) -> dict[str, Any]:
 
 
 def _objects(text: str) -> Iterator[dict[str, Any]]:
-    decoder = json.JSONDecoder(strict=False)  # Models leave line breaks inside strings.
+    decoder = json.JSONDecoder(
+        strict=False,  # Models leave line breaks inside strings.
+        object_pairs_hook=lambda pairs: {name.lower(): value for name, value in pairs},
+    )
     position = false_starts = 0
     while false_starts < _MAX_FALSE_STARTS and (start := _OBJECT_START.search(text, position)):
         try:

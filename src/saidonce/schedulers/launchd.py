@@ -2,6 +2,7 @@
 
 import os
 import plistlib
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -42,4 +43,5 @@ def _file(job: str) -> Path:
 
 
 def _domain() -> str:
+    assert sys.platform != "win32"
     return f"gui/{os.getuid()}"

@@ -141,6 +141,7 @@ def _text(content: Any) -> str:
     if isinstance(content, list):
         return "\n".join(filter(None, map(_text, content)))
     if isinstance(content, dict):
-        is_text = str(content.get("type", "text")).endswith("text") and not content.get("thought")
-        return _text(content.get("text")) if is_text else ""
+        part = {key.lower(): value for key, value in content.items()}
+        is_text = str(part.get("type", "text")).lower().endswith("text") and not part.get("thought")
+        return _text(part.get("text")) if is_text else ""
     return "" if content is None else str(content)

@@ -16,7 +16,7 @@ _MARKER = re.compile(
     re.IGNORECASE,
 )
 _SESSION = re.compile(r"#{1,6} Session:(.*)", re.IGNORECASE)
-_FENCED = re.compile(r"^```[^\n`]*\n.*?^```[ \t]*$", re.MULTILINE | re.DOTALL)
+_FENCED = re.compile(r"^```[^\n`]*\n.*?(?:(^```[ \t]*$)|\Z)", re.MULTILINE | re.DOTALL)
 _ENTRY = re.compile(rf"[-*+] |\d+[.)] |\[?{_TIME}")
 _DECORATION = re.compile(r"#{1,6} .*|[-=*_]{3,}\s*|\s*")
 #: A log without empty lines is split about here, so that its turns stay the same as it grows.
@@ -66,8 +66,13 @@ def _markers(text: str, lines: list[str]) -> dict[int, re.Match[str]]:
     first = next((m for m in found.values() if m["role"].lower() not in MACHINERY), None)
     if first and first["style"]:
         return {n: m for n, m in found.items() if (m["style"] or " ")[0] == first["style"][0]}
-    outside_code = _FENCED.sub(lambda block: "\n" * block[0].count("\n"), text).split("\n")
+    outside_code = _FENCED.sub(_blanked, text).split("\n")
     return {n: marker for n, marker in found.items() if outside_code[n]}
+
+
+def _blanked(block: re.Match[str]) -> str:
+    """A fence that is never closed hides nothing."""
+    return "\n" * block[0].count("\n") if block[1] else block[0]
 
 
 def _is_chat(markers: dict[int, re.Match[str]], lines: list[str]) -> bool:

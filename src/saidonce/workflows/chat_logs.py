@@ -15,12 +15,12 @@ from saidonce.sources.pieces import Download
 
 #: A chat log is read whole, unlike a transcript.
 MAX_CHAT_BYTES = 20_000_000
+MAX_CHAT_LINES = 200_000
 
 
 def read_chat_log(file: Transcript) -> Reading:
-    unknown = Reading([], {"files of unknown format": 1}, b"", resumed=False)
     if file.size > MAX_CHAT_BYTES:
-        return unknown
+        return _passed_over("files over 20 MB that are no agent's transcript")
     try:
         content = Path(file.path).read_bytes()
     except OSError:
@@ -28,15 +28,23 @@ def read_chat_log(file: Transcript) -> Reading:
     skipped: Counter[str] = Counter()
     time = datetime.fromtimestamp(file.modified, UTC)
     piece = Download(name=file.path, content=content, time=time).as_piece(skipped)
-    if not piece or not is_chat_log(piece.text):
-        return unknown
+    if not piece:
+        return _passed_over(*skipped)
+    if piece.text.count("\n") > MAX_CHAT_LINES:
+        return _passed_over(f"files over {MAX_CHAT_LINES:,} lines that are no agent's transcript")
+    if not is_chat_log(piece.text):
+        return _passed_over("files of unknown format")
     try:
         turns = turns_in(piece, skipped)
     except SourceError:
-        return Reading([], {"chat logs that do not say who the user is": 1}, b"", resumed=False)
+        return _passed_over("chat logs that do not say who the user is")
     groups = [list(group) for _, group in groupby(turns, key=lambda turn: turn.session)]
     logs = [
         SessionLog(Session(id=g[0].session, agent=g[0].agent, started=g[0].time), g, [])
         for g in groups
     ]
     return Reading(logs, dict(skipped), b"", resumed=False)
+
+
+def _passed_over(reason: str) -> Reading:
+    return Reading([], {reason: 1}, b"", resumed=False)

@@ -1,5 +1,6 @@
 """Changing settings, with the files' comments and order kept."""
 
+import codecs
 import re
 import tomllib
 from collections.abc import Mapping, MutableMapping, Sequence
@@ -76,7 +77,7 @@ def parse_value(written: str) -> object:
     """A TOML value, or else the text itself, so that strings need no quotes."""
     try:
         return tomllib.loads(f"value = {written}")["value"]
-    except tomllib.TOMLDecodeError:
+    except (ValueError, RecursionError):
         return written
 
 
@@ -118,5 +119,6 @@ def _validate(text: str, path: Path, project: Project) -> None:
 
 
 def _saved_like(path: Path, text: str) -> bytes:
-    uses_crlf = path.exists() and b"\r\n" in path.read_bytes()
-    return (text.replace("\n", "\r\n") if uses_crlf else text).encode()
+    old = path.read_bytes() if path.exists() else b""
+    encoding = "utf-8-sig" if old.startswith(codecs.BOM_UTF8) else "utf-8"
+    return (text.replace("\n", "\r\n") if b"\r\n" in old else text).encode(encoding)

@@ -9,6 +9,7 @@ from msgspec import Struct
 from saidonce.agents import AGENTS
 from saidonce.agents.loading import COMMON_FILE, Exists, RulesFiles, rules_files
 from saidonce.core.errors import EditRefused
+from saidonce.core.files import as_spelled, names_like
 from saidonce.core.project import Project
 from saidonce.core.proposals import Audience
 from saidonce.core.rules import Rule
@@ -42,16 +43,15 @@ def choose_file(
     folder = project.checkout
     if audience == "team":
         path = _team_file(folder, agents or AGENTS)
-        return Destination(
-            path, notes=_link_notes(project, path) + _team_notes(folder, agents, path)
-        )
+        notes = _link_notes(project, path) + _team_notes(folder, agents, path)
+        return Destination(as_spelled(path), notes=notes + _spelling_notes(folder))
     if audience == "personal":
         path, opening = _personal_file(folder, agents or AGENTS)
     else:
         path, opening = _global_file(folder, agents or AGENTS), ""
     left_out = [agent for agent in agents if not _loads(agent, folder, path)]
     notes = [f"{_title(agent, folder)} will not load {path}." for agent in left_out]
-    return Destination(path, opening, _link_notes(project, path) + notes)
+    return Destination(as_spelled(path), opening, _link_notes(project, path) + notes)
 
 
 def loaded_files(project: Project, agent: str) -> list[LoadedFile]:
@@ -128,6 +128,16 @@ def _team_notes(folder: Path, agents: Sequence[str], path: Path) -> list[str]:
             title = _title(agent, folder)
             notes.append(f"Once {name} exists, {title} no longer loads {_shown(lost, folder)}.")
     return notes
+
+
+def _spelling_notes(folder: Path) -> list[str]:
+    return [
+        f"{_shown(file, folder)} is not {name}: where letter case counts, as on Linux, agents "
+        "do not load it. Rename it."
+        for name in _TEAM_FILES
+        if folder / name not in (files := names_like(folder / name))
+        for file in files
+    ]
 
 
 def _link_notes(project: Project, path: Path) -> list[str]:
@@ -223,11 +233,23 @@ def _is_prose(path: Path) -> bool:
 
 
 def _among(path: Path, files: Sequence[Path]) -> bool:
-    return os.path.realpath(path) in map(os.path.realpath, files)
+    return _identity(path) in map(_identity, files)
 
 
 def _distinct(files: Sequence[Path]) -> list[Path]:
-    return [file for n, file in enumerate(files) if not _among(file, files[:n])]
+    first: dict[object, Path] = {}
+    for file in files:
+        first.setdefault(_identity(file), file)
+    return list(first.values())
+
+
+def _identity(path: Path) -> object:
+    """The same for every link to a file, and every spelling that the file system accepts."""
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return os.path.realpath(path)
+    return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(path)
 
 
 def _title(agent: str, folder: Path) -> str:

@@ -1,15 +1,18 @@
 """Projects that are never read."""
 
 import os
+import sys
 import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
+from saidonce.core.files import folded
 from saidonce.workflows.workspace import Workspace
 
 
 def is_excluded(directory: str, exclude: Sequence[str]) -> bool:
-    return any(Path(directory).is_relative_to(_resolved(folder)) for folder in exclude)
+    spelled = folded if sys.platform == "darwin" else str  # Windows paths ignore case already.
+    return any(Path(spelled(directory)).is_relative_to(spelled(_resolved(f))) for f in exclude)
 
 
 def is_automatic(workspace: Workspace) -> bool:

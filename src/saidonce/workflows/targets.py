@@ -9,6 +9,7 @@ import msgspec
 
 from saidonce.core import specweave
 from saidonce.core.errors import UsageError
+from saidonce.core.files import as_spelled
 from saidonce.core.home import state_folder
 from saidonce.core.rules import MARKDOWN_SUFFIXES, Layout, Rule
 from saidonce.core.settings import Preset, Target
@@ -166,7 +167,7 @@ def _settled(workspace: Workspace, target: Target, layout: Layout | None) -> Tar
 
 
 def _absolute(file: str, folder: Path) -> Path:
-    return Path(os.path.abspath(folder / os.path.expanduser(file)))
+    return as_spelled(Path(os.path.abspath(folder / os.path.expanduser(file))))
 
 
 def is_markdown(path: Path) -> bool:

@@ -24,6 +24,8 @@ from saidonce.workflows.targets import Document, find_target, open_document
 from saidonce.workflows.workspace import Workspace
 
 _MOST_REMARKS = 20
+#: Checking a proposal reads the whole file, so a longer file gets fewer in one run.
+_MOST_LINES_CHECKED = 100_000
 _UNEXPLAINED = "removes a rule that no other plainly repeats or contradicts"
 
 
@@ -37,7 +39,10 @@ def tidy(workspace: Workspace, file: str = "", *, model: str = "") -> Findings:
     untidy = _found_by_code(workspace, document, with_clashes=not by_model)
     answer = _found_by_model(workspace, document, model) if by_model else Answer()
     proposals = _one_for_each_rule([*untidy.proposals, *answer.proposals])
-    findings = record.findings_for(workspace, document, proposals, origin="tidy")
+    most = _MOST_LINES_CHECKED // max(len(outline_of(document.text).lines), 1)
+    findings = record.findings_for(workspace, document, proposals[:most], origin="tidy")
+    if left := len(proposals[most:]):
+        findings.warnings.append(f"{left:,} more were found. Run tidy again after these.")
     findings.model, findings.usage = model or OFFLINE, answer.usage
     findings.dropped |= answer.dropped
     findings.warnings += _within_limit(untidy.remarks)

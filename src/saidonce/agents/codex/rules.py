@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from saidonce.agents.codex.folders import config_folder
 from saidonce.agents.loading import COMMON_FILE, Exists, RulesFiles, first_of, from_repository_root
+from saidonce.core.files import read_whole
 from saidonce.core.project import Project
 
 _NAMES = ("AGENTS.override.md", COMMON_FILE)
@@ -52,8 +53,8 @@ def _config(project: Project) -> _Config:
 
 def _table(path: Path) -> dict[str, object]:
     try:
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        table = tomllib.loads(read_whole(path).decode("utf-8-sig"))
         msgspec.convert(table, _Config)
-    except (OSError, ValueError):  # Codex itself reports a broken file, and does not start.
+    except (OSError, ValueError, RecursionError):  # Codex itself reports a broken file.
         return {}
     return table

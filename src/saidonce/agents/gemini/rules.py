@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from saidonce.agents.gemini.folders import config_folder
 from saidonce.agents.loading import Exists, RulesFiles, all_of, from_repository_root
+from saidonce.core.files import read_whole
 
 _OWN_FILE = "GEMINI.md"
 _STRING_OR_COMMENT = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.S)
@@ -37,9 +38,9 @@ def rules_files(folder: Path, exists: Exists) -> RulesFiles:
 
 def _configured_names(settings_folder: Path) -> list[str]:
     try:
-        written = (settings_folder / "settings.json").read_text(encoding="utf-8-sig")
+        written = read_whole(settings_folder / "settings.json").decode("utf-8-sig")
         settings = msgspec.json.decode(_STRING_OR_COMMENT.sub(r"\1", written), type=_Settings)
-    except (OSError, ValueError):  # Gemini CLI itself reports a broken file.
+    except (OSError, ValueError, RecursionError):  # Gemini CLI itself reports a broken file.
         return []
     names = settings.context.file_name
     # A cloned project's settings must not lead an edit out of the project.

@@ -14,6 +14,7 @@ from saidonce.agents.gemini.chat import read_chat
 from saidonce.agents.gemini.folders import config_folder
 from saidonce.agents.records import decode_or
 from saidonce.agents.search import Search
+from saidonce.core.files import read_whole
 
 _ENDINGS = (".json", ".jsonl")
 
@@ -42,9 +43,9 @@ def _hash(directory: str) -> str:
 def _directory(folder: Path) -> str:
     """A chat records no working directory; the folder that holds `chats` does."""
     with suppress(OSError):
-        return (folder / ".project_root").read_text("utf-8-sig", "replace").strip()
+        return read_whole(folder / ".project_root").decode("utf-8-sig", "replace").strip()
     with suppress(OSError):
-        registry = (folder.parent.parent / "projects.json").read_bytes()
+        registry = read_whole(folder.parent.parent / "projects.json")
         for directory, name in decode_or(
             Decoder(_Registry), registry, _Registry()
         ).projects.items():

@@ -13,8 +13,17 @@ from saidonce.agents.assembler import Assembler, reading_of
 from saidonce.agents.formats import SUB_AGENTS, UNREADABLE, Format, Reading, Request, whole_file
 from saidonce.agents.opencode import database, folders
 from saidonce.agents.opencode.messages import Info, Stored, report
-from saidonce.agents.records import ABSENT, Damaged, decode, document_in, head_of, open_bytes
+from saidonce.agents.records import (
+    ABSENT,
+    LARGEST_DOCUMENT,
+    Damaged,
+    decode,
+    document_in,
+    head_of,
+    open_bytes,
+)
 from saidonce.agents.search import Search
+from saidonce.core.files import read_whole
 
 
 class _ExportedMessage(Struct):
@@ -53,7 +62,7 @@ def _add(search: Search, path: str) -> None:
 
 
 def _add_stored(search: Search, path: Path) -> None:
-    info = decode(_INFO, path.read_bytes())
+    info = decode(_INFO, read_whole(path))
     if search.wants(info.directory or ""):
         transcript = whole_file("opencode", str(path))
         messages = len(search.entries(str(path.parents[2] / "message" / path.stem)))
@@ -71,7 +80,7 @@ def _read(request: Request) -> Reading:
         with database.connected(path) as connection:
             _assemble(database.info(connection, part), database.messages(connection, part), out)
     else:
-        _assemble(decode(_INFO, Path(path).read_bytes()), _stored_messages(Path(path)), out)
+        _assemble(decode(_INFO, read_whole(Path(path))), _stored_messages(Path(path)), out)
     return reading_of([out])
 
 
@@ -90,7 +99,7 @@ def _stored_messages(session: Path) -> Iterator[Stored]:
     storage = session.parents[2]
     for message in sorted((storage / "message" / session.stem).glob("*.json")):
         parts = sorted((storage / "part" / message.stem).glob("*.json"))
-        yield message.read_bytes(), [part.read_bytes() for part in parts]
+        yield read_whole(message), [read_whole(part, LARGEST_DOCUMENT) for part in parts]
 
 
 FORMAT = Format(
