@@ -95,6 +95,8 @@ def test_a_longer_text_says_a_rule(rule, existing):
         ("Never push to main.", "Never edit vendored code. CI starts on each push. See main."),
         ("Use pnpm and never push to main.", "Use pnpm."),
         ("Never run the tests.", "Never run `pytest` directly."),
+        ("Run shell commands without a pager.", "Write shell commands for PowerShell."),
+        ("Write commit messages without emojis.", "Write commit messages in English."),
         ("Always commit.", "Run the tests before committing."),
         ("Use pnpm, not npm.", "The build image ships node, git, pnpm and a browser."),
     ],

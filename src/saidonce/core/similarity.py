@@ -109,7 +109,10 @@ def _says(sentence: str, claim: Claim) -> bool:
 
     if _covers(other, claim):
         return enough(claim.terms)
-    halves = ((claim.wanted, other.wanted), (claim.unwanted, other.unwanted))
+    halves = [(claim.unwanted, other.unwanted)]
+    # To ask for a thing bans the other only if it names a choice, or says nothing more.
+    if any(map(is_name, claim.wanted)) or _rivals_of(claim.wanted) or claim.wanted == other.wanted:
+        halves.append((claim.wanted, other.wanted))
     return (
         claim.contrast
         and len(claim.terms) <= 6
