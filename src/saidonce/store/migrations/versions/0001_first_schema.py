@@ -51,11 +51,7 @@ def upgrade() -> None:
     )
     op.create_index("ix_items_run", "items", ["owner", "run", "time"])
     op.create_index(
-        "ix_items_slot",
-        "items",
-        ["owner", "slot"],
-        sqlite_where=sa.text("slot IS NOT NULL"),
-        postgresql_where=sa.text("slot IS NOT NULL"),
+        "ix_items_slot", "items", ["owner", "slot"], sqlite_where=sa.text("slot IS NOT NULL")
     )
     op.create_table(
         "jobs",
@@ -163,7 +159,7 @@ def upgrade() -> None:
         "calls",
         sa.Column("number", sa.Integer(), nullable=False),
         sa.Column("session", sa.Text(), nullable=False),
-        sa.Column("body", sa.Text(), nullable=False),
+        sa.Column("body", sa.LargeBinary(), nullable=False),
         sa.ForeignKeyConstraint(["session"], ["sessions.key"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("number"),
     )
@@ -207,7 +203,7 @@ def upgrade() -> None:
         "turns",
         sa.Column("session", sa.Text(), nullable=False),
         sa.Column("id", sa.Text(), nullable=False),
-        sa.Column("body", sa.Text(), nullable=False),
+        sa.Column("body", sa.LargeBinary(), nullable=False),
         sa.ForeignKeyConstraint(["session"], ["sessions.key"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("session", "id"),
     )
