@@ -6,7 +6,8 @@ answered; the next reading goes over the lines from there silently, to regain th
 
 import hashlib
 from collections.abc import Callable
-from io import BufferedReader
+from io import BufferedReader, RawIOBase
+from typing import cast
 
 import msgspec
 from msgspec import Struct
@@ -127,7 +128,7 @@ def _valid_cursor(encoded: bytes, stream: BufferedReader) -> _Cursor | None:
 
 def _fingerprint(stream: BufferedReader, end: int) -> bytes:
     """Read past the stream's buffer, which each seek would fill anew."""
-    file, size = stream.raw, min(end, _SAMPLED_BYTES)
+    file, size = cast(RawIOBase, stream.raw), min(end, _SAMPLED_BYTES)
     hashed, position = hashlib.blake2b(digest_size=12), file.tell()
     for start in (end - size, 0):
         file.seek(start)

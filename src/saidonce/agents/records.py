@@ -145,7 +145,7 @@ def moment(time: Time) -> datetime | None:
 
 def open_bytes(path: str, buffer: int = 1 << 18) -> io.BufferedReader:
     """A file's bytes, decompressed if they are Zstandard. Only a plain file can seek."""
-    stream = io.BufferedReader(io.FileIO(path), buffer)
+    stream: io.BufferedReader = io.BufferedReader(io.FileIO(path), buffer)
     if stream.peek(4).startswith(_ZSTD_MAGIC):
         return io.BufferedReader(_Decompressed(stream))
     return stream
