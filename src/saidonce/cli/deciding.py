@@ -11,7 +11,7 @@ from saidonce.cli.output import at_terminal, print_json, say, warn
 from saidonce.cli.preview import show_findings, show_outcome
 from saidonce.core.errors import UsageError
 from saidonce.core.proposals import Audience, Findings
-from saidonce.workflows import record, review
+from saidonce.workflows import review
 from saidonce.workflows.decisions import Decision, parse_answer, parse_numbers
 from saidonce.workflows.workspace import Workspace
 
@@ -39,9 +39,9 @@ def conclude(
     `extra` are further fields of the JSON document.
     """
     numbers = [proposal.number for proposal in findings.proposals]
-    decision = Decision(commit=commit, audiences={n: audience for n in numbers if audience})
+    decision = replace(Decision.for_all(findings, audience), commit=commit)
     if not as_json:
-        show_findings(workspace, findings, commit=commit)
+        show_findings(workspace, findings, commit=commit, audience=audience)
     answered: Decision | None = None
     if answer is not None and (numbers or parse_answer(answer)):
         answered = replace(decision, chosen=parse_answer(answer))
@@ -50,9 +50,10 @@ def conclude(
     if answered:
         carry_out(workspace, findings, answered, as_json=as_json, **extra)
     elif as_json:
-        print_json(as_document(workspace, review.Outcome(findings=findings)) | extra)
+        print_json(as_document(workspace, review.Outcome(findings=findings), audience) | extra)
     elif numbers:
-        say('Nothing was written. To answer: saidonce review all | none | NUMBERS, such as "1 3"')
+        command = f"saidonce review --to {audience}" if audience else "saidonce review"
+        say(f'Nothing was written. To answer: {command} all | none | NUMBERS, such as "1 3"')
 
 
 def carry_out(
@@ -69,11 +70,13 @@ def carry_out(
         raise click.exceptions.Exit(1)
 
 
-def as_document(workspace: Workspace, outcome: review.Outcome) -> dict[str, object]:
+def as_document(
+    workspace: Workspace, outcome: review.Outcome, audience: Audience | None = None
+) -> dict[str, object]:
     """The JSON form of a reflection, with what was changed or, until then, what would be."""
     document = msgspec.structs.asdict(outcome.findings) | msgspec.structs.asdict(outcome)
     del document["findings"]
-    pending = review.preview(workspace, outcome.findings)
+    pending = review.preview(workspace, outcome.findings, audience)
     return document | {"diff": "".join(rewrite.diff for rewrite in pending)}
 
 
@@ -121,9 +124,3 @@ def _amended(
     audience = next(name for name in get_args(Audience) if name[0] == order)
     say(f"If chosen, {listed} will go to the {audience} file.")
     return replace(decision, audiences=decision.audiences | dict.fromkeys(numbers, audience))
-
-
-def offer(workspace: Workspace, findings: Findings, *, commit: bool | None = None) -> None:
-    """Show a reflection that has been waiting, and ask about it."""
-    record.note_shown(workspace, findings)
-    conclude(workspace, findings, None, commit=commit)

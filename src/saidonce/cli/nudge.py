@@ -38,7 +38,7 @@ def command(on: bool | None, as_json: bool) -> None:
         from saidonce.cli.review import show_waiting
         from saidonce.workflows.record import waiting
 
-        show_waiting(workspace, waiting(workspace), everything=True, commit=None, as_json=False)
+        show_waiting(workspace, waiting(workspace), everything=True, as_json=False)
     return None
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from saidonce.cli.output import say, short_path, show_counts, show_diff, warn
 from saidonce.core.lessons import Evidence
-from saidonce.core.proposals import HIGH_CONFIDENCE, Findings, Proposal
+from saidonce.core.proposals import HIGH_CONFIDENCE, Audience, Findings, Proposal
 from saidonce.core.text import count_of, one_line, shorten
 from saidonce.workflows import review
 from saidonce.workflows.landing import FileChange
@@ -15,7 +15,13 @@ _QUOTES_SHOWN = 3
 _INDENT = 4
 
 
-def show_findings(workspace: Workspace, findings: Findings, *, commit: bool | None) -> None:
+def show_findings(
+    workspace: Workspace,
+    findings: Findings,
+    *,
+    commit: bool | None,
+    audience: Audience | None = None,
+) -> None:
     if findings.sessions:
         read = f"{count_of(findings.turns, 'turn')} in {count_of(findings.sessions, 'session')}"
         say((f"Read {read}. Model: {findings.model}.", "dim"))
@@ -27,7 +33,8 @@ def show_findings(workspace: Workspace, findings: Findings, *, commit: bool | No
         if proposal.status == "waiting":
             say()
             (_show_tendency if findings.layout == "self-model" else _show_proposal)(proposal)
-    for rewrite in review.preview(workspace, findings):
+    commit = commit if audience in (None, "team") else False
+    for rewrite in review.preview(workspace, findings, audience):
         say()
         show_diff(rewrite.diff)
         say((_destination(workspace, rewrite.path, commit), "bold"))

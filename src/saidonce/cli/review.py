@@ -1,7 +1,7 @@
 import click
 
 from saidonce.cli import options
-from saidonce.cli.deciding import as_document, carry_out, offer
+from saidonce.cli.deciding import as_document, carry_out, conclude
 from saidonce.cli.output import print_json, say, short_path, show_table
 from saidonce.core.errors import SaidonceError, UsageError
 from saidonce.core.proposals import Audience, Findings
@@ -49,7 +49,12 @@ def command(
     if not (answer or decline or reword):
         found = [named] if named else record.waiting(workspace, all_projects=all_projects)
         return show_waiting(
-            workspace, found, everything=all_projects, commit=commit, as_json=as_json
+            workspace,
+            found,
+            everything=all_projects,
+            commit=commit,
+            audience=audience,
+            as_json=as_json,
         )
     if all_projects and not named:
         raise UsageError("Each reflection has its own numbers: saidonce review --id ID ANSWER")
@@ -58,12 +63,12 @@ def command(
     if not findings:
         if chosen or decline or reword:
             raise SaidonceError(f"{_NOTHING} Run saidonce reflect first.")
-        return show_waiting(workspace, [], everything=False, commit=commit, as_json=as_json)
+        return show_waiting(workspace, [], everything=False, as_json=as_json)
     decision = Decision(
         chosen=chosen,
         declined=parse_numbers(decline),
         reworded=dict(reword),
-        audiences={proposal.number: audience for proposal in findings.proposals if audience},
+        audiences=Decision.for_all(findings, audience).audiences,
         partial=not answer,
         commit=commit,
     )
@@ -75,16 +80,18 @@ def show_waiting(
     found: list[Findings],
     *,
     everything: bool,
-    commit: bool | None,
+    commit: bool | None = None,
+    audience: Audience | None = None,
     as_json: bool,
 ) -> None:
     if as_json:
-        return _print_waiting(workspace, found)
+        return _print_waiting(workspace, found, audience)
     if not found:
         return say(_NOTHING)
     for findings in found if everything else found[:1]:
         say((f"Reflection {findings.id} in {short_path(findings.project)}", "bold"))
-        offer(workspace, findings, commit=commit)
+        record.note_shown(workspace, findings)
+        conclude(workspace, findings, None, commit=commit, audience=audience)
         say()
     if not everything and found[1:]:
         say(f"{count_of(len(found[1:]), 'earlier reflection')} also waiting:")
@@ -93,11 +100,11 @@ def show_waiting(
     return None
 
 
-def _print_waiting(workspace: Workspace, found: list[Findings]) -> None:
+def _print_waiting(workspace: Workspace, found: list[Findings], audience: Audience | None) -> None:
     """The newest as `reflect --json` has it, and all of them under `waiting`."""
-    documents = [as_document(workspace, review.Outcome(findings=findings)) for findings in found]
-    if found:
-        record.note_shown(workspace, found[0])
+    documents = [as_document(workspace, review.Outcome(findings=f), audience) for f in found]
+    for findings in reversed(found):
+        record.note_shown(workspace, findings)
     newest = documents[0] if found else {"proposals": [], "applied": []}
     print_json({**newest, "waiting": documents})
 

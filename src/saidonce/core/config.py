@@ -7,7 +7,6 @@ then the user's own `[projects."ROOT"]` table.
 import os
 import tomllib
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
@@ -15,12 +14,10 @@ from saidonce.core import specweave
 from saidonce.core.errors import SettingsError
 from saidonce.core.files import read_whole
 from saidonce.core.home import state_folder
-from saidonce.core.inert import without_inert
+from saidonce.core.inert import Table, without_inert
 from saidonce.core.project import Project
 from saidonce.core.settings import TOML_HINT, Settings, Source
 from saidonce.core.trust import is_trusted
-
-Table = dict[str, Any]
 
 MAX_SETTINGS_BYTES = 1_000_000
 #: These concern all projects together, so only the top of the user's own file may set them.
@@ -66,7 +63,7 @@ def load_config(project: Project) -> Config:
     inert: list[str] = []
     confined: frozenset[Source] = frozenset()
     if team and not is_trusted(project, team_text):
-        team, inert = without_inert(team, project.checkout)
+        team, inert = without_inert(team, project.checkout, user=user, personal=personal)
         targets = validated(team, team_file(project)).targets.values()
         confined = frozenset(s for target in targets for s in (*target.evidence, *target.context))
     config = _layered(project, user, _overlay(team, personal), list(team.get("targets", ())))

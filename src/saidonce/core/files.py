@@ -19,6 +19,14 @@ def read_whole(path: Path, most_bytes: int = 20_000_000) -> bytes:
     return path.read_bytes()
 
 
+def lies_inside(path: Path, checkout: Path) -> bool:
+    """Among the project's own files. A link can arrive with a clone, and point at anything."""
+    real = Path(os.path.realpath(path))
+    return real.is_relative_to(checkout) and ".git" not in map(
+        str.lower, real.relative_to(checkout).parts
+    )
+
+
 def names_like(path: Path) -> list[Path]:
     """What its folder holds under that name in any letter case or Unicode form."""
     try:

@@ -7,7 +7,10 @@ import os
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
+from saidonce.core.files import lies_inside
 from saidonce.core.rules import MARKDOWN_SUFFIXES
+
+Table = dict[str, Any]
 
 _HARMLESS = {"commit", "include_headless", "scopes"}
 _HARMLESS_IN_TARGET = {
@@ -21,52 +24,67 @@ _HARMLESS_IN_TARGET = {
 }
 
 
-def without_inert(table: dict[str, Any], checkout: Path) -> tuple[dict[str, Any], list[str]]:
-    """The part of a valid settings table that takes effect, and the keys of the rest."""
-    kept: dict[str, Any] = {}
+def without_inert(
+    table: Table, checkout: Path, *, user: Table, personal: Table
+) -> tuple[Table, list[str]]:
+    """The part of a valid settings table that takes effect, and the keys of the rest.
+
+    It is merged with the `user`'s own settings and their `personal` ones for this project.
+    """
+    kept: Table = {}
     inert: list[str] = []
     for key, value in table.items():
         if key == "targets":
-            kept[key] = _targets(value, checkout, inert)
-        elif key in _HARMLESS or (key == "target" and _names_own_file(value, table, checkout)):
-            kept[key] = value
-        elif key == "automatic" and not any(value.values()):  # Switching things off is safe.
+            kept[key] = _targets(value, checkout, user.get(key, {}), personal.get(key, {}), inert)
+        elif (
+            key in _HARMLESS
+            or (key == "target" and _names_own_file(value, table, checkout))
+            or (key == "automatic" and not any(value.values()))  # Switching things off is safe.
+        ):
             kept[key] = value
         else:
             inert.append(key)
     return kept, inert
 
 
-def _names_own_file(target: str, table: dict[str, Any], checkout: Path) -> bool:
+def _names_own_file(target: str, table: Table, checkout: Path) -> bool:
     return _is_own_markdown(table.get("targets", {}).get(target, {}).get("file", target), checkout)
 
 
-def _targets(targets: dict[str, Any], checkout: Path, inert: list[str]) -> dict[str, Any]:
+def _targets(
+    targets: Table, checkout: Path, user: Table, personal: Table, inert: list[str]
+) -> Table:
     kept = {}
     for name, target in targets.items():
-        if "file" in target and not _is_own_markdown(target["file"], checkout):
+        leaves = "file" in target and not _is_own_markdown(target["file"], checkout)
+        # A self-model reads every project, and a target of the user's is not the project's to set.
+        if leaves or target.get("layout") == "self-model" or name in user:
             inert.append(f"targets.{name}")
         else:
-            kept[name] = _target(f"targets.{name}", target, checkout, inert)
+            unattended = personal.get(name, {}).get("unattended", 0) > 0
+            kept[name] = _target(target, checkout, unattended=unattended)
+            inert += [f"targets.{name}.{k}" for k in target if kept[name].get(k) != target[k]]
     return kept
 
 
-def _target(name: str, target: dict[str, Any], checkout: Path, inert: list[str]) -> dict[str, Any]:
+def _target(target: Table, checkout: Path, *, unattended: bool) -> Table:
+    """Where edits land without review, the project's own files have no say in them."""
+
+    def may_read(*names: str) -> bool:
+        return not unattended and all(_inside(name, checkout) for name in names)
+
     kept = {}
     for key, value in target.items():
         if key in ("evidence", "context"):
-            kept[key] = [source for source in value if _reads_only_inside(source, checkout)]
-        elif key in _HARMLESS_IN_TARGET or (key in ("file", "prompt") and _inside(value, checkout)):
+            kept[key] = [
+                source
+                for source in value
+                if source["type"] == "sessions"
+                or (source["type"] == "files" and may_read(*source["paths"]))
+            ]
+        elif key in _HARMLESS_IN_TARGET or key == "file" or (key == "prompt" and may_read(value)):
             kept[key] = value
-        if kept.get(key) != value:
-            inert.append(f"{name}.{key}")
     return kept
-
-
-def _reads_only_inside(source: dict[str, Any], checkout: Path) -> bool:
-    if source["type"] == "files":
-        return all(_inside(pattern, checkout) for pattern in source.get("paths", ()))
-    return bool(source["type"] == "sessions")
 
 
 def _is_own_markdown(name: str, checkout: Path) -> bool:
@@ -79,7 +97,4 @@ def _is_own_markdown(name: str, checkout: Path) -> bool:
 def _inside(name: str, checkout: Path) -> bool:
     if name.startswith("~") or "\0" in name or PureWindowsPath(name).drive:
         return False
-    real = Path(os.path.realpath(checkout / name))
-    if not real.is_relative_to(checkout):
-        return False
-    return ".git" not in (part.lower() for part in real.relative_to(checkout).parts)
+    return lies_inside(checkout / name, checkout)

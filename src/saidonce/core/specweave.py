@@ -10,7 +10,7 @@ from typing import Any
 from msgspec import Struct
 
 from saidonce.core.errors import SettingsError
-from saidonce.core.files import replace_file
+from saidonce.core.files import lies_inside, replace_file
 from saidonce.core.json_files import read_json
 from saidonce.core.project import Project
 
@@ -77,7 +77,7 @@ def switch_reflection(project: Project, *, on: bool) -> list[Path]:
 def edited(folder: Path, name: str, change: Callable[[dict[str, Any]], None]) -> bytes | None:
     """One of SpecWeave's JSON files after `change`, laid out as before. None if it is the same."""
     path = folder / name
-    if not stays_inside(path, folder.parent):
+    if not lies_inside(path, folder.parent):
         raise SettingsError(f"{path} is a link that leaves the project, so it was not changed.")
     document = _object(path)
     before = json.dumps(document)
@@ -116,14 +116,9 @@ def is_session_active(project: Project) -> bool:
     return os.environ.get("SPECWEAVE_SESSION_ACTIVE", "") not in ("", "0") or os.path.exists(lock)
 
 
-def stays_inside(path: Path, folder: Path) -> bool:
-    """A link can arrive with a clone, and point at anything."""
-    return Path(os.path.realpath(path)).is_relative_to(folder)
-
-
 def _is_own_markdown(path: Path, project: Project) -> bool:
     is_markdown = os.path.isfile(path) and os.path.realpath(path).lower().endswith(".md")
-    return is_markdown and stays_inside(path, project.checkout)
+    return is_markdown and lies_inside(path, project.checkout)
 
 
 def _object(path: Path) -> dict[str, Any]:

@@ -49,6 +49,7 @@ def _decided(workspace: Workspace, reflection_id: str, decision: Decision) -> di
 
 
 def _shown(workspace: Workspace, findings: Findings) -> dict[str, Any]:
+    record.note_seen(workspace, findings)
     proposals = [
         {name: getattr(proposal, name) for name in _SHOWN}
         | {"quotes": [evidence.quote for evidence in proposal.evidence[:_QUOTES_SHOWN]]}

@@ -18,6 +18,7 @@ from saidonce.store import memos, reflections
 from saidonce.workflows import record
 from saidonce.workflows.asking import Answer, ask, take_reply
 from saidonce.workflows.evidence import context_for
+from saidonce.workflows.exclusion import is_excluded
 from saidonce.workflows.models import open_model
 from saidonce.workflows.offline import guards_for
 from saidonce.workflows.recurring import Records
@@ -129,6 +130,7 @@ def _custom_prompt(workspace: Workspace, file: str) -> str:
 def _decisions(workspace: Workspace) -> list[str]:
     with workspace.store.reading() as connection:
         decided = reflections.decided(connection, ["applied", "declined", "undone"])
+    decided = [d for d in decided if not is_excluded(d.project, workspace.settings.exclude)]
     return [
         f"At review on {entry.time:%Y-%m-%d}, {entry.proposal.status}: {entry.proposal.text}"
         for entry in decided[-_MOST_DECISIONS:]

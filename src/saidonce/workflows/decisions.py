@@ -24,6 +24,11 @@ class Decision(msgspec.Struct, frozen=True, kw_only=True):
     #: None for the setting.
     commit: bool | None = None
 
+    @classmethod
+    def for_all(cls, findings: Findings, audience: Audience | None) -> "Decision":
+        """Nothing is chosen yet, and whatever will be goes to the audience's file."""
+        return cls(audiences={p.number: audience for p in findings.proposals if audience})
+
     def check(self, findings: Findings) -> None:
         offered = {proposal.number for proposal in findings.proposals}
         named = {*(self.chosen or ()), *self.declined, *self.reworded, *self.audiences}

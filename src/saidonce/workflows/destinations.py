@@ -9,7 +9,7 @@ from msgspec import Struct
 from saidonce.agents import AGENTS
 from saidonce.agents.loading import COMMON_FILE, Exists, RulesFiles, rules_files
 from saidonce.core.errors import EditRefused
-from saidonce.core.files import as_spelled, names_like
+from saidonce.core.files import as_spelled, lies_inside, names_like
 from saidonce.core.project import Project
 from saidonce.core.proposals import Audience
 from saidonce.core.rules import Rule
@@ -43,7 +43,7 @@ def choose_file(
     folder = project.checkout
     if audience == "team":
         path = _team_file(folder, agents or AGENTS)
-        notes = _link_notes(project, path) + _team_notes(folder, agents, path)
+        notes = link_notes(project, path) + _team_notes(folder, agents, path)
         return Destination(as_spelled(path), notes=notes + _spelling_notes(folder))
     if audience == "personal":
         path, opening = _personal_file(folder, agents or AGENTS)
@@ -51,7 +51,7 @@ def choose_file(
         path, opening = _global_file(folder, agents or AGENTS), ""
     left_out = [agent for agent in agents if not _loads(agent, folder, path)]
     notes = [f"{_title(agent, folder)} will not load {path}." for agent in left_out]
-    return Destination(as_spelled(path), opening, _link_notes(project, path) + notes)
+    return Destination(as_spelled(path), opening, link_notes(project, path) + notes)
 
 
 def loaded_files(project: Project, agent: str) -> list[LoadedFile]:
@@ -140,12 +140,10 @@ def _spelling_notes(folder: Path) -> list[str]:
     ]
 
 
-def _link_notes(project: Project, path: Path) -> list[str]:
-    """A link can arrive with a clone, and point at anything."""
+def link_notes(project: Project, path: Path) -> list[str]:
+    """Refuses a link that leads out of the project to anything but prose."""
     real, folder = Path(os.path.realpath(path)), project.checkout
-    if not path.is_relative_to(folder) or (
-        real.is_relative_to(folder) and ".git" not in real.parts
-    ):
+    if not path.is_relative_to(folder) or lies_inside(path, folder):
         return []
     leads = f"{_shown(path, folder)} is a link to {real}, outside the project's files"
     if not _is_prose(real):

@@ -69,7 +69,9 @@ def bank(
     """
     with workspace.store.reading() as connection:
         settled = occurrences.settled_among(connection, owner, [turn.id for turn in turns])
-        known = lessons.listed(connection, owner, View(), _MOST_KNOWN) if model else []
+        # On this machine a model is allowed for one project, so it is told of no other's lessons.
+        view = View(project=workspace.project.key if owner == LOCAL else None)
+        known = lessons.listed(connection, owner, view, _MOST_KNOWN) if model else []
     if not (unread := [turn for turn in turns if turn.id not in settled]):
         return Banked()
     if model:

@@ -53,6 +53,8 @@ def offline_proposals(
     ruling = [proposal for proposal in laid_out if not proposal.guard]
     best = ruling[: MOST_PROPOSALS - len(guarding)] + guarding
     gathered.warnings += records.warnings(best)
+    if len(laid_out) > len(best):
+        gathered.warnings.append("More were found. Answer these, and the next run has the rest.")
     return best, +dropped
 
 

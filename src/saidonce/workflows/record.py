@@ -22,6 +22,7 @@ from saidonce.workflows.workspace import Workspace
 NO_PROJECT = "(none)"
 
 _SHOWN = "last preview"
+_SEEN = "proposals in a preview"
 _REPEATABLE = ("reflect", "tidy")
 
 
@@ -96,6 +97,26 @@ def keep(
 def note_shown(workspace: Workspace, findings: Findings) -> None:
     with workspace.store.writing() as connection:
         memos.remember(connection, _SHOWN, workspace.project.key, findings.id)
+    note_seen(workspace, findings)
+
+
+def note_seen(workspace: Workspace, findings: Findings) -> None:
+    numbers = [proposal.number for proposal in findings.proposals if proposal.status == "waiting"]
+    if findings.proposals:
+        with workspace.store.writing() as connection:
+            memos.remember(connection, _SEEN, findings.id, numbers)
+
+
+def open_numbers(workspace: Workspace, findings: Findings) -> set[int]:
+    """Those that wait, and those that were superseded while the user was reading their preview."""
+    with workspace.store.reading() as connection:
+        seen = memos.recall(connection, _SEEN, findings.id, list[int]) or []
+    return {
+        proposal.number
+        for proposal in findings.proposals
+        if proposal.status == "waiting"
+        or (proposal.status == "superseded" and proposal.number in seen)
+    }
 
 
 def last_shown(workspace: Workspace) -> Findings | None:

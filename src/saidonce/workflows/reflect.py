@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 
 import msgspec
 
 from saidonce.core.proposals import Findings, Proposal
 from saidonce.core.rules import Layout
 from saidonce.core.selection import Selection
-from saidonce.core.settings import OFFLINE
+from saidonce.core.settings import OFFLINE, Target
 from saidonce.workflows import record
 from saidonce.workflows.evidence import Gathered, gather
 from saidonce.workflows.offline import offline_proposals
@@ -75,7 +76,7 @@ def prepare(workspace: Workspace, request: Request) -> Reflection:
     target = find_target(workspace, request.file, request.layout)
     if target.file:  # A file that cannot be edited is refused before a long scan.
         target = msgspec.structs.replace(target, layout=open_document(workspace, target).layout)
-    gathered = gather(workspace, target, request.selection)
+    gathered = gather(workspace, _as_allowed(workspace, request, target), request.selection)
     document = open_document(workspace, target, gathered.history.agents())
     return Reflection(workspace=workspace, request=request, document=document, gathered=gathered)
 
@@ -98,6 +99,14 @@ def propose(reflection: Reflection) -> Findings:
     if request.automatic:
         return _keep_if_new(reflection, proposals, dropped)
     return record.keep(reflection.workspace, reflection.conclude(proposals, dropped))
+
+
+def _as_allowed(workspace: Workspace, request: Request, target: Target) -> Target:
+    """A project's file that only looks like a self-model reads no other project, unless named."""
+    named = request.file and request.file not in workspace.settings.targets
+    if named or not Path(target.file).is_relative_to(workspace.project.checkout):
+        return target
+    return find_target(workspace, request.file, request.layout)
 
 
 def _keep_if_new(

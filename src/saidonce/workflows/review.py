@@ -22,13 +22,11 @@ from saidonce.store import reflections
 from saidonce.store.sql import as_json
 from saidonce.workflows import guards, record
 from saidonce.workflows.decisions import Decision
-from saidonce.workflows.destinations import choose_file
+from saidonce.workflows.destinations import choose_file, link_notes
 from saidonce.workflows.landing import FileChange, Landing, Rewrite, land
 from saidonce.workflows.refinement_ledger import note_decision
 from saidonce.workflows.workspace import Workspace
 
-#: An automatic run may supersede a preview while the user is still reading it.
-_OPEN = ("waiting", "superseded")
 _DONE = {
     "add": ("Add", "rule"),
     "strengthen": ("Strengthen", "rule"),
@@ -60,7 +58,7 @@ class _Place(msgspec.Struct, frozen=True, kw_only=True):
 def to_answer(workspace: Workspace) -> Findings | None:
     """The reflection that an answer's numbers refer to: the last one shown, if it is still open."""
     shown = record.last_shown(workspace)
-    if shown and any(p.status in _OPEN for p in shown.proposals):
+    if shown and record.open_numbers(workspace, shown):
         return shown
     # What reaches every project is never answered unseen.
     local = (
@@ -69,11 +67,13 @@ def to_answer(workspace: Workspace) -> Findings | None:
     return next(local, shown)
 
 
-def preview(workspace: Workspace, findings: Findings) -> list[Rewrite]:
+def preview(
+    workspace: Workspace, findings: Findings, audience: Audience | None = None
+) -> list[Rewrite]:
     """Each file as it would be with every waiting proposal applied."""
     outcome = Outcome(findings=findings)
     waiting = [proposal for proposal in findings.proposals if proposal.status == "waiting"]
-    places = _by_place(workspace, waiting, Decision(), outcome)
+    places = _by_place(workspace, waiting, Decision.for_all(findings, audience), outcome)
     rewrites = [_edit(place, proposals, outcome)[0] for place, proposals in places.items()]
     return [rewrite for rewrite in rewrites if rewrite.numbers]
 
@@ -91,24 +91,28 @@ def decide(workspace: Workspace, findings: Findings, decision: Decision) -> Outc
     if findings.project != workspace.project.key and Path(findings.project).is_dir():
         workspace = workspace.for_project(findings.project)
     outcome = Outcome(findings=findings)
-    chosen = _chosen(findings, decision, outcome)
+    unanswered = record.open_numbers(workspace, findings)
+    chosen = _chosen(findings, decision, outcome, unanswered)
     commit = workspace.settings.commit if decision.commit is None else decision.commit
     for place, proposals in _by_place(workspace, chosen, decision, outcome).items():
         try:
             _apply(workspace, place, proposals, outcome, commit=commit)
         except EditRefused as refusal:
             outcome.refused |= {proposal.number: str(refusal) for proposal in proposals}
-    _record_the_rest(workspace, decision, outcome, {proposal.number for proposal in chosen})
+    left_out = unanswered.difference((proposal.number for proposal in chosen), outcome.held)
+    _record_the_rest(workspace, decision, findings, passed=set() if decision.partial else left_out)
     outcome.findings = record.reflection_named(workspace, findings.id)
     if findings.refinement:
         outcome.notes += note_decision(workspace, findings, outcome.findings, outcome.changes)
     return outcome
 
 
-def _chosen(findings: Findings, decision: Decision, outcome: Outcome) -> list[Proposal]:
+def _chosen(
+    findings: Findings, decision: Decision, outcome: Outcome, unanswered: set[int]
+) -> list[Proposal]:
     offered = [_reworded(p, decision.reworded.get(p.number), findings) for p in findings.proposals]
     if decision.chosen is None:
-        offered = [p for p in offered if p.status in _OPEN and p.number not in decision.declined]
+        offered = [p for p in offered if p.number in unanswered - set(decision.declined)]
         outcome.held = [p.number for p in offered if _is_flagged(p, decision)]
         return [p for p in offered if p.number not in outcome.held]
     named = [p for p in offered if p.number in decision.chosen]
@@ -156,6 +160,7 @@ def _place(
     if proposal.guard:
         return _Place(path=Path(guards.list_guards(workspace.project).file))
     if audience is None:
+        link_notes(workspace.project, Path(findings.target))  # A pull may have made it one since.
         return _Place(path=Path(findings.target), layout=findings.layout)
     if proposal.action != "add":
         raise EditRefused("It changes a rule of the target, so it cannot go to another file.")
@@ -232,9 +237,8 @@ def _message(applied: Sequence[Proposal], path: Path, findings: Findings) -> str
 
 
 def _record_the_rest(
-    workspace: Workspace, decision: Decision, outcome: Outcome, chosen: set[int]
+    workspace: Workspace, decision: Decision, findings: Findings, *, passed: set[int]
 ) -> None:
-    findings = outcome.findings
     with workspace.store.writing() as connection:
         for current in reflections.find(connection, id_prefix=findings.id)[0].proposals:
             text = decision.reworded.get(current.number)
@@ -243,9 +247,7 @@ def _record_the_rest(
             proposal = _reworded(current, text, findings)
             if proposal.number in decision.declined:
                 proposal.status = "declined"
-            elif proposal.status in _OPEN and not (
-                decision.partial or proposal.number in chosen or proposal.number in outcome.held
-            ):
+            elif proposal.number in passed and proposal.status in ("waiting", "superseded"):
                 proposal.status = "passed"
             elif text is None:
                 continue

@@ -6,9 +6,9 @@ from typing import Literal, get_args
 
 from saidonce.agents.claude_code.folders import config_folder
 from saidonce.core.errors import SaidonceError, UsageError
+from saidonce.core.files import lies_inside
 from saidonce.core.project import Project
 from saidonce.core.skills import folder_name, is_plain_name
-from saidonce.core.specweave import stays_inside
 
 SkillScope = Literal["project", "user"]
 
@@ -33,7 +33,7 @@ def skill_file(project: Project, skill: str, scope: SkillScope) -> Path:
         if not any(map(os.path.isfile, _places(project, skill, other))):
             hint = "A plugin's skill is replaced by each update; copy it there to refine it."
         raise SaidonceError(f"{skill} has no SKILL.md at {places[0]} or {places[1]}. {hint}")
-    if scope == "project" and not stays_inside(path, project.checkout):
+    if scope == "project" and not lies_inside(path, project.checkout):
         raise SaidonceError(f"{path} is a link that leaves the project, so it is not refined.")
     return path
 

@@ -15,7 +15,7 @@ from saidonce.core.rules import MARKDOWN_SUFFIXES, Layout, Rule
 from saidonce.core.settings import Preset, Target
 from saidonce.documents.layouts import detect_layout, everything_said, layout_named
 from saidonce.documents.storage import glance_at, read_document
-from saidonce.workflows.destinations import choose_file, rules_in_force
+from saidonce.workflows.destinations import choose_file, link_notes, rules_in_force
 from saidonce.workflows.workspace import Workspace
 
 _PRESET_OF_FILE: dict[str, Preset] = {
@@ -98,9 +98,9 @@ def remember_target(workspace: Workspace, name: str, path: Path) -> None:
 
 
 def open_document(workspace: Workspace, target: Target, agents: Sequence[str] = ()) -> Document:
-    notes: list[str] = []
     if target.file:
         path = Path(target.file)
+        notes = link_notes(workspace.project, path)
     else:
         # SpecWeave reads its memories from Claude Code's file, whichever agents are in use.
         readers = ["claude-code"] if target.layout == "skill-memories" else agents

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import msgspec
 
@@ -17,6 +18,7 @@ from saidonce.store import memos
 from saidonce.workflows import review
 from saidonce.workflows.decisions import Decision
 from saidonce.workflows.reflect import Reflection, Request, prepare, propose
+from saidonce.workflows.targets import is_markdown
 from saidonce.workflows.workspace import Workspace
 
 _APPLIED = "edits applied unattended"
@@ -71,7 +73,7 @@ def _apply_allowed(workspace: Workspace, findings: Findings, cap: int) -> review
         used = (memos.recall(connection, _APPLIED, key, dict[str, int]) or {}).get(today, 0)
     safe = [proposal.number for proposal in findings.proposals if _needs_no_eyes(proposal)]
     chosen = tuple(safe[: max(cap - used, 0)])
-    if not chosen:
+    if not (chosen and is_markdown(Path(key).resolve())):  # It may be a link to a script.
         return review.Outcome(findings=findings)
     with workspace.store.writing() as connection:  # First, so that a crash cannot stretch the cap.
         memos.remember(connection, _APPLIED, key, {today: used + len(chosen)})
