@@ -87,6 +87,17 @@ def test_a_file_does_not_grow_past_what_can_be_read(folder):
     assert (folder / "AGENTS.md").read_text() == full
 
 
+def test_tidy_gets_past_one_endless_word(folder):
+    (folder / "AGENTS.md").write_text("a" * 900_000 + "\n\n" + "- Never edit `dist`.\n" * 2)
+    assert "Lines 3 and 4 say the same" in capped("tidy")
+
+
+def test_rules_after_a_deep_list_are_read(folder):
+    deep = "".join(f"{'  ' * level}- Level {level}\n" for level in range(30))
+    (folder / "AGENTS.md").write_text(f"{deep}\n{RULES}")
+    assert "Already written" in saidonce("add", "The app needs Node 22", "--json").json["summary"]
+
+
 def test_tidy_counts_the_proposals_that_it_leaves_for_later(folder, monkeypatch):
     monkeypatch.setattr("saidonce.workflows.tidy._MOST_LINES_CHECKED", 20)
     (folder / "AGENTS.md").write_text("".join(f"- Never edit `f{n}`.\n" * 2 for n in range(5)))

@@ -6,7 +6,7 @@ answered; the next reading goes over the lines from there silently, to regain th
 
 import hashlib
 from collections.abc import Callable
-from io import BufferedReader, RawIOBase
+from io import SEEK_SET, BufferedReader, RawIOBase
 from typing import cast
 
 import msgspec
@@ -131,7 +131,7 @@ def _fingerprint(stream: BufferedReader, end: int) -> bytes:
     file, size = cast(RawIOBase, stream.raw), min(end, _SAMPLED_BYTES)
     hashed, position = hashlib.blake2b(digest_size=12), file.tell()
     for start in (end - size, 0):
-        file.seek(start)
+        file.seek(start, SEEK_SET)
         hashed.update(file.read(size) or b"")
-    file.seek(position)
+    file.seek(position, SEEK_SET)
     return hashed.digest()

@@ -103,7 +103,12 @@ def outline_of(text: str) -> Outline:
 def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
-    return MarkdownIt("commonmark").enable("table").disable(["inline", "text_join"])
+    # Past its nesting limit, by default nine levels of a list, it skips the rest of the text.
+    return (
+        MarkdownIt("commonmark", {"maxNesting": 200})
+        .enable("table")
+        .disable(["inline", "text_join"])
+    )
 
 
 def _for_parsing(line: str) -> str:

@@ -43,5 +43,6 @@ def _file(job: str) -> Path:
 
 
 def _domain() -> str:
-    assert sys.platform != "win32"
+    if sys.platform == "win32":
+        raise SaidonceError("Windows has no launchd.")
     return f"gui/{os.getuid()}"

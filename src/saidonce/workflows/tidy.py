@@ -25,7 +25,7 @@ from saidonce.workflows.workspace import Workspace
 
 _MOST_REMARKS = 20
 #: Checking a proposal reads the whole file, so a longer file gets fewer in one run.
-_MOST_LINES_CHECKED = 100_000
+_MOST_LINES_CHECKED = 50_000
 _UNEXPLAINED = "removes a rule that no other plainly repeats or contradicts"
 
 

@@ -23,7 +23,7 @@ _POINTS = re.compile(
     r"located|defined|documented|configured|(?:is|are) (?:in|at|under)|with)\b",
     re.I,
 )
-_QUOTED = re.compile(r"`+[^`]+`+|\S*/\S*")
+_QUOTED = re.compile(r"`+[^`]+`+|(?<![^\s`])[^\s/`]*+/\S*")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.) (?=[A-Z`*])")
 #: With this many unknown names, and more than are found, the file is about some other tree.
 _MANY = 6
