@@ -125,6 +125,12 @@ def test_a_chat_log_with_capitals_and_parts(folder, saved):
     assert scanned(folder, saved(json.dumps(log, indent=2))) == ([PNPM], {})
 
 
+@pytest.mark.parametrize("log", [b'[{"role": "user", "content": "No', b'[{"role": "user"}]'])
+def test_a_damaged_chat_log_is_counted_as_that(folder, log):
+    reason = "chat logs that are not valid JSON, or have a `role` without `content`"
+    assert scanned(folder, log) == ([], {reason: 1})
+
+
 def test_a_chat_log_in_utf_16_is_counted_as_that(folder):
     content = f"User: {PNPM}\n".encode("utf-16")
     assert scanned(folder, content) == ([], {"files that are not UTF-8 text": 1})

@@ -11,11 +11,14 @@ from saidonce.agents.reading import Reading, SessionLog
 from saidonce.core.errors import SourceError
 from saidonce.core.transcripts import Session
 from saidonce.sources.chats import is_chat_log, turns_in
+from saidonce.sources.json_logs import is_json
 from saidonce.sources.pieces import Download
 
 #: A chat log is read whole, unlike a transcript.
 MAX_CHAT_BYTES = 20_000_000
 MAX_CHAT_LINES = 200_000
+
+_DAMAGED = "chat logs that are not valid JSON, or have a `role` without `content`"
 
 
 def read_chat_log(file: Transcript) -> Reading:
@@ -33,7 +36,8 @@ def read_chat_log(file: Transcript) -> Reading:
     if piece.text.count("\n") > MAX_CHAT_LINES:
         return _passed_over(f"files over {MAX_CHAT_LINES:,} lines that are no agent's transcript")
     if not is_chat_log(piece.text):
-        return _passed_over("files of unknown format")
+        is_damaged = is_json(piece.text) and '"role"' in piece.text
+        return _passed_over(_DAMAGED if is_damaged else "files of unknown format")
     try:
         turns = turns_in(piece, skipped)
     except SourceError:
