@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.support.git import git
 
-pytest_plugins = ["tests.support.databases", "tests.support.real_agents"]
+pytest_plugins = ["tests.support.databases", "tests.support.real_agents", "tests.support.service"]
 
 settings.register_profile(
     "seeded",

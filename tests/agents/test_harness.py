@@ -5,8 +5,6 @@ import pytest
 from tests.support.model_server import Shell, Write
 from tests.support.real_agents import AGENTS
 
-pytest_plugins = ["tests.support.real_agents"]
-
 
 @pytest.mark.parametrize("name", AGENTS)
 def test_a_session_runs_the_scripted_calls(name, real_agent, model_server, folder):

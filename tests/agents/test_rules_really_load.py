@@ -7,8 +7,6 @@ from saidonce.workflows.destinations import choose_file, loaded_files
 from tests.support.documents import add
 from tests.support.real_agents import AGENTS
 
-pytest_plugins = ["tests.support.real_agents"]
-
 EVERY_FILE = (
     "AGENTS.md AGENTS.override.md CLAUDE.md CLAUDE.local.md GEMINI.md .claude/CLAUDE.md "
     ".claude/rules/topic.md ../AGENTS.md ../CLAUDE.md ../GEMINI.md"

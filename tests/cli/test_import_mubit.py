@@ -8,8 +8,6 @@ from tests.support.older_tools import LEAK, SECRET, mubit_endpoint
 from tests.support.service import Api
 from tests.support.shop import STAGING, say, stored_bytes
 
-pytest_plugins = ["tests.support.service"]
-
 KEY = "mbt_invented"
 FIRST = {
     "lessons": [

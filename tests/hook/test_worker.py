@@ -20,13 +20,13 @@ from tests.support.background import (
     end,
     end_for_real,
     event,
-    wait_for,
     wait_for_worker,
     waiting,
 )
 from tests.support.cli import saidonce
 from tests.support.guards import HOOK, answer, run_hook
 from tests.support.shop import PNPM, STAGING, TESTS, ScriptedModel, add, commit_rules, say
+from tests.support.waiting import wait_for
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs signals and resource limits")
 RULE = add("Use pnpm.", PNPM, confidence=0.9)

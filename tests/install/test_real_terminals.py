@@ -7,10 +7,11 @@ import pexpect
 import psutil
 import pytest
 
-from tests.support.background import end, wait_for
+from tests.support.background import end
 from tests.support.installed import checks, save
 from tests.support.real_agents import FAKE_KEY
 from tests.support.shop import TESTS, say
+from tests.support.waiting import wait_for
 
 CURSOR_QUESTION = r"\x1b\[6n"
 

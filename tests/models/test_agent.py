@@ -15,8 +15,6 @@ from tests.support.model_server import Call, Fail, Say, Shell, Write
 from tests.support.model_wires import INPUT_TOKENS, OUTPUT_TOKENS
 from tests.support.real_agents import AGENTS
 
-pytest_plugins = ["tests.support.real_agents"]
-
 BRIEF = f'{BRIEF_MARKER}\nThe person said: "größer, $HOME and `ls`".\nAnswer in JSON.'
 REPLY = '{"edits": [], "summary": "größer"}'
 BY_KEY = Settings(billing="key")

@@ -3,8 +3,6 @@ import sys
 
 from tests.support.cli import saidonce
 
-pytest_plugins = ["tests.support.databases"]
-
 
 def test_keys_are_created_listed_and_revoked(database_url, monkeypatch):
     monkeypatch.setenv("SAIDONCE_DATABASE_URL", database_url)

@@ -6,8 +6,6 @@ from sqlalchemy import text
 from saidonce.workflows.service.keys import create_key
 from tests.support.service import Api, item
 
-pytest_plugins = ["tests.support.service"]
-
 REFUSED = {
     b"": "Field required",
     b"{": "not valid JSON",

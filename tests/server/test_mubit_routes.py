@@ -3,9 +3,8 @@ import time
 
 import pytest
 
-from tests.support.service import PNPM, SECRET, ScriptedModel, item, wait_until
-
-pytest_plugins = ["tests.support.service"]
+from tests.support.service import PNPM, SECRET, ScriptedModel, item
+from tests.support.waiting import wait_for
 
 TESTS = "Always run the tests before committing."
 
@@ -224,4 +223,4 @@ def test_a_job_that_the_queue_lost_is_swept_up(start_app):
     assert api.http.app.state.service.background._huey.dequeue()  # As a worker that then died.
     time.sleep(1.1)
     start_app()
-    wait_until(api.lessons)
+    wait_for(api.lessons)

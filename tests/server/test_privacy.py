@@ -15,8 +15,6 @@ from saidonce.workflows.lesson_views import list_lessons
 from saidonce.workflows.service.keys import create_key, revoke_key
 from tests.support.service import SECRET, Api, ScriptedModel, item
 
-pytest_plugins = ["tests.support.service"]
-
 PRIVATE = "Never deploy zanzibar by hand."
 DOC = "/v1/documents/{name}"
 RUN = {"run_id": "r1"}

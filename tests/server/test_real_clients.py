@@ -11,10 +11,9 @@ import mubit
 import pytest
 
 from tests.support.cli import saidonce
-from tests.support.service import PNPM, Api, item, wait_until
+from tests.support.service import PNPM, Api, item
+from tests.support.waiting import wait_for
 from tests.test_docs import blocks
-
-pytest_plugins = ["tests.support.service"]
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "assistant.py"
 NO_RATE = ("--rate", "1000000")
@@ -98,7 +97,7 @@ def test_two_servers_lose_and_double_nothing_when_one_is_killed(start_server, ke
         list(pool.map(send, range(160)))
     assert retried
     for job in set(acknowledged):
-        wait_until(lambda job=job: apis[1].get(f"ingest/jobs/{job}")["done"], seconds=60)
+        wait_for(lambda job=job: apis[1].get(f"ingest/jobs/{job}")["done"], seconds=60)
     export = apis[1].get("/v1/export", user_id="")
     wanted = sorted(f"{batch}{x}" for batch in range(80) for x in "ab")
     assert sorted(each["name"] for each in export["items"]) == wanted

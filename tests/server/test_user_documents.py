@@ -2,8 +2,6 @@ import pytest
 
 from tests.support.service import PNPM, ScriptedModel
 
-pytest_plugins = ["tests.support.service"]
-
 DOC = "/v1/documents/rules.md"
 TESTS = "Always run the tests before committing."
 

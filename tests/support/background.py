@@ -2,19 +2,12 @@
 
 import json
 import os
-import time
 
 from saidonce.core import inbox
 from saidonce.workflows.background import empty_inbox
 from tests.support.cli import saidonce
 from tests.support.guards import answer
-
-
-def wait_for(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.05)
+from tests.support.waiting import wait_for
 
 
 def worker_is_idle():

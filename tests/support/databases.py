@@ -1,4 +1,4 @@
-"""The same test on SQLite and on PostgreSQL. Use with `pytest_plugins`."""
+"""The same test on SQLite and on PostgreSQL."""
 
 import os
 import secrets

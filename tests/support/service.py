@@ -1,12 +1,8 @@
-"""The service, in the test's process or as real `saidonce serve` processes on loopback.
-
-Tests import it before they name it as a plug-in, hence: PYTEST_DONT_REWRITE
-"""
+"""The service, in the test's process or as real `saidonce serve` processes on loopback."""
 
 import json
 import re
 import subprocess
-import time
 from contextlib import ExitStack
 from dataclasses import dataclass
 
@@ -19,8 +15,7 @@ from saidonce.models.protocol import Completion
 from saidonce.server.app import create_app
 from saidonce.workflows.service.context import service_workspace
 from saidonce.workflows.service.keys import create_key
-
-pytest_plugins = ["tests.support.databases"]
+from tests.support.waiting import wait_for
 
 PNPM = "No, always use pnpm, not npm."
 SECRET = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
@@ -50,13 +45,6 @@ def item(text=PNPM, item_id="i1", **fields):
     return {"item_id": item_id, "content_type": "text", "text": text, **fields}
 
 
-def wait_until(condition, seconds=30):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.01)
-
-
 class Api:
     """One tenant's client."""
 
@@ -83,7 +71,7 @@ class Api:
     def ingest(self, *items, run_id="r1", **fields):
         """Returns once the background has banked it."""
         accepted = self.post("ingest", run_id=run_id, items=items, **fields)
-        wait_until(lambda: self.get(f"ingest/jobs/{accepted['job_id']}")["done"])
+        wait_for(lambda: self.get(f"ingest/jobs/{accepted['job_id']}")["done"])
         assert self.get(f"ingest/jobs/{accepted['job_id']}")["status"] == "completed"
         return accepted
 

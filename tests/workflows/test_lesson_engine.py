@@ -23,8 +23,6 @@ from saidonce.workflows.lessons import (
 )
 from tests.support.service import PNPM, SECRET, ScriptedModel
 
-pytest_plugins = ["tests.support.databases"]
-
 NPM = "No, always use npm, not pnpm."
 TESTS = "Always run the tests before committing."
 START = datetime(2026, 3, 1, tzinfo=UTC)

@@ -6,6 +6,7 @@ from saidonce.cli.stats_view import show_days
 from saidonce.core.selection import Selection
 from saidonce.core.text import count_of
 from saidonce.workflows import backfill
+from saidonce.workflows.asking import run_cap
 from saidonce.workflows.backfill import Filled, Quotation
 
 _DAYS_SHOWN = 10
@@ -50,11 +51,11 @@ def _show_days(filled: Filled) -> None:
 
 
 def _approved(quotation: Quotation, *, yes: bool) -> bool:
-    model, limits = quotation.model, quotation.reflection.workspace.settings.limits
+    model = quotation.model
     say(
         f"{model.name} would read {count_of(quotation.turns, 'turn')}: about {quotation.usage}. "
         f"They are sent to {model.provider}, and paid by {model.account}. "
-        f"A run stops at {limits.run_tokens:,} tokens or ${limits.run_cost:.2f}.",
+        + run_cap(quotation.reflection.workspace),
         stderr=True,
     )
     return confirmed("Go ahead?", yes=yes)

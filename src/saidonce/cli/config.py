@@ -39,8 +39,8 @@ def command(context: click.Context, as_json: bool) -> None:
     say((f"# From {short_path(files['user'])} and {short_path(files['team'])}", "dim"))
     for key, value in _flattened(settings):
         say((key, "cyan"), f" = {_written(value)}")
-    if config.inert:
-        warn(f"saidonce.toml: {', '.join(config.inert)} ignored until `saidonce trust`.")
+    for warning in config.inert_warnings:
+        warn(warning)
 
 
 @command.command("get")

@@ -13,7 +13,6 @@ from saidonce.core.text import estimate_tokens
 from saidonce.proposals.reply import MAX_REPLY_CHARACTERS
 from saidonce.workflows.lesson_reflection import learn_beside
 from saidonce.workflows.reflect import Reflection, Request, prepare, propose
-from saidonce.workflows.superseding import retire_reworded
 from saidonce.workflows.targets import names_a_target, remember_target
 from saidonce.workflows.workspace import Workspace
 
@@ -130,7 +129,6 @@ def _reflect(
         from saidonce.workflows.by_model import reflect_on_reply
 
         findings = reflect_on_reply(reflection, flags["reply"].read(MAX_REPLY_CHARACTERS + 1))
-        retire_reworded(workspace, findings)
     else:
         if not reflection.model and at_terminal() and not as_json and flags["answer"] is None:
             from saidonce.cli.consent import choose_model

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from saidonce.core.vocabulary import CJK, VERBS, term_for, words_of
+from saidonce.core.vocabulary import CJK, VERBS, character_pairs, term_for, words_of
 
 
 class Claim(Struct, frozen=True):
@@ -144,6 +144,4 @@ def _starts_afresh(pause: str, role: str, ahead: list[str]) -> bool:
 def _terms(word: str) -> list[str]:
     if word < "\u3040" or not re.match(f"[{CJK}]", word):
         return [term] if (term := term_for(word)) else []
-    # These scripts do not mark where words end, so pairs of characters stand in for words.
-    runs = _CJK_EMPTY.sub(" ", word.replace("必须", "")).split()
-    return [run[start : start + 2] for run in runs for start in range(max(1, len(run) - 1))]
+    return character_pairs(_CJK_EMPTY.sub(" ", word.replace("必须", "")).split())

@@ -16,7 +16,7 @@ from saidonce.core.files import read_whole
 from saidonce.core.home import state_folder
 from saidonce.core.inert import Table, without_inert
 from saidonce.core.project import Project
-from saidonce.core.settings import TOML_HINT, Settings, Source
+from saidonce.core.settings import OFFLINE, TOML_HINT, Settings, Source
 from saidonce.core.trust import is_trusted
 
 MAX_SETTINGS_BYTES = 1_000_000
@@ -43,6 +43,15 @@ class Config(msgspec.Struct, frozen=True, kw_only=True):
         """A choice of Claude Code leaves open which model it uses."""
         return self.claude_model if chosen == _CLAUDE and self.claude_model else chosen
 
+    def chosen_model(self, *preferred: str) -> str:
+        """For a manual run: the first that is named, else the user's choice, else offline."""
+        return self.model_for(next(filter(None, (*preferred, self.settings.model)), OFFLINE))
+
+    @property
+    def inert_warnings(self) -> list[str]:
+        keys = ", ".join(self.inert)
+        return [f"saidonce.toml: {keys} ignored until `saidonce trust`."] if keys else []
+
 
 def user_file() -> Path:
     return state_folder() / "config.toml"
@@ -53,7 +62,7 @@ def team_file(project: Project) -> Path:
 
 
 def load_config(project: Project) -> Config:
-    user = parse_table(read_settings(user_file()), user_file())
+    user = user_table()
     personal = _own_table(user.pop("projects", {}), project)
     team_text = read_settings(team_file(project))
     team = parse_table(team_text, team_file(project))
@@ -68,6 +77,11 @@ def load_config(project: Project) -> Config:
         confined = frozenset(s for target in targets for s in (*target.evidence, *target.context))
     config = _layered(project, user, _overlay(team, personal), list(team.get("targets", ())))
     return msgspec.structs.replace(config, inert=tuple(inert), confined=confined)
+
+
+def user_table() -> Table:
+    """The user's own file as it is written, before any other layer."""
+    return parse_table(read_settings(user_file()), user_file())
 
 
 def read_settings(path: Path) -> str:

@@ -29,6 +29,11 @@ class Project(Struct, frozen=True, kw_only=True):
     def is_repository(self) -> bool:
         return os.path.exists(self.checkout / ".git")
 
+    def name_of(self, path: Path) -> str:
+        """From the top of the checkout, if it lies there."""
+        inside = path.is_relative_to(self.checkout)
+        return path.relative_to(self.checkout).as_posix() if inside else str(path)
+
     def worktrees(self) -> list[Path]:
         """The main checkout and each linked one."""
         links = sorted(self.root.glob(".git/worktrees/*/gitdir"))

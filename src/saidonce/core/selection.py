@@ -19,6 +19,10 @@ class Selection(Struct, frozen=True, kw_only=True):
     #: One session's id, or the start of it.
     run: str | None = None
 
+    @property
+    def is_limited(self) -> bool:
+        return bool(self.days or self.sessions or self.run or self.paths)
+
     def __post_init__(self) -> None:
         if any(limit is not None and limit < 1 for limit in (self.days, self.sessions)):
             raise UsageError("A number of days or of sessions must be at least 1.")

@@ -11,7 +11,7 @@ from itertools import pairwise
 
 from saidonce.core.claims import Claim, claim_of, sentences_of
 from saidonce.core.text import normalised
-from saidonce.core.vocabulary import RIVALS, is_name, term_for
+from saidonce.core.vocabulary import is_name, term_for, with_rivals
 
 #: Terms that come with the choice of a tool or style without narrowing it.
 _CHOOSING = frozenset(map(term_for, ("install", "package", "manager", "dependency", "indent")))
@@ -157,7 +157,7 @@ def _may_clash(a: Claim, b: Claim) -> bool:
 
 @lru_cache(maxsize=20_000)
 def _rivals_of(terms: frozenset[str]) -> frozenset[str]:
-    return frozenset().union(*(group for group in RIVALS if group & terms)) - terms
+    return with_rivals(terms) - terms
 
 
 def _clash(a: Claim, b: Claim) -> bool:

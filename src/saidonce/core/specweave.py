@@ -36,6 +36,11 @@ def folder_of(project: Project) -> Path | None:
     return folder if os.path.isdir(folder) else None
 
 
+def settings_files(project: Project) -> list[Path]:
+    """Whether they exist or not."""
+    return [project.checkout / ".specweave" / name for name in (_CONFIG, _SWITCH)]
+
+
 def read_reflect_settings(folder: Path) -> ReflectSettings:
     problems: list[str] = []
     written = _object_or_nothing(folder / _CONFIG, problems).get("reflect")

@@ -21,5 +21,9 @@ def accept(project: Project, contents: Iterable[str]) -> None:
         _mark(project, content).touch()
 
 
+def marks_folder(project: Project) -> Path:
+    return state_folder() / "trusted" / digest(project.key)
+
+
 def _mark(project: Project, content: str) -> Path:
-    return state_folder() / "trusted" / digest(project.key) / digest(content)
+    return marks_folder(project) / digest(content)

@@ -1,6 +1,7 @@
 """Words as rules use them: which say nothing, which mean the same, and which name a tool."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 
@@ -113,6 +114,16 @@ def term_for(word: str) -> str:
         return word
     stem = _stem(word.removesuffix("'s"))
     return _stemmed_synonyms().get(stem, stem)
+
+
+def with_rivals(terms: frozenset[str]) -> frozenset[str]:
+    """Every tool and style that is among the terms, or competes with one that is."""
+    return frozenset().union(*(group for group in RIVALS if group & terms))
+
+
+def character_pairs(runs: Iterable[str]) -> list[str]:
+    """They stand in for words in the scripts that do not mark where words end."""
+    return [run[start : start + 2] for run in runs for start in range(max(1, len(run) - 1))]
 
 
 def is_name(term: str) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from saidonce.core.errors import SaidonceError
-from saidonce.workflows.exclusion import is_excluded
+from saidonce.workflows.exclusion import is_excluded_here
 from saidonce.workflows.workspace import Workspace
 
 
@@ -12,7 +12,7 @@ from saidonce.workflows.workspace import Workspace
 def opened() -> Iterator[Workspace]:
     """Afresh for each call, because a server outlives changes to the settings."""
     workspace = Workspace()
-    if is_excluded(workspace.project.key, workspace.settings.exclude):
+    if is_excluded_here(workspace):
         raise SaidonceError("The user has excluded this project from saidonce.")
     with closing(workspace.store):
         yield workspace

@@ -12,7 +12,7 @@ from functools import lru_cache
 from saidonce.core.claims import Claim
 from saidonce.core.prose import is_routine
 from saidonce.core.transcripts import Turn
-from saidonce.core.vocabulary import RIVALS, VERBS, is_name, term_for, words_of
+from saidonce.core.vocabulary import RIVALS, VERBS, is_name, term_for, with_rivals, words_of
 from saidonce.measure.orders import (
     Objection,
     may_object,
@@ -110,7 +110,7 @@ def _rivals(rule: Claim) -> frozenset[str]:
     chosen = rule.wanted & _TOOLS
     if not chosen or len(rule.terms) > _SHORT_RULE or any(map(is_name, rule.wanted - chosen)):
         return frozenset()
-    return frozenset().union(*(group for group in RIVALS if group & chosen)) - rule.wanted
+    return with_rivals(chosen) - rule.wanted
 
 
 def _rejects_a_rival(said: Claim, rule: Claim) -> bool:

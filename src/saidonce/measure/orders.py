@@ -13,7 +13,6 @@ from saidonce.core.vocabulary import VERBS
 
 
 class Objection(Struct, frozen=True):
-    quote: str
     #: Of the whole, then of each part, since an explanation often follows the order.
     claims: tuple[Claim, ...]
     is_order: bool
@@ -123,7 +122,6 @@ def objection_in(quote: str) -> Objection:
     parts = [part for part in _PART_ENDS.split(whole) if part.strip()]
     ordering = [part for part in parts if _PRESCRIBES.search(part) or part.startswith("stop ")]
     return Objection(
-        quote=quote,
         claims=tuple(map(claim_of, [whole, *ordering] if len(parts) > 1 else [whole])),
         is_order=_is_order(whole),
         insists=bool(_PRESCRIBES.search(whole) or _INSISTS.search(_plain(quote)))

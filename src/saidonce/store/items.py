@@ -12,11 +12,11 @@ from msgspec import Struct
 from sqlalchemy import ColumnElement, Connection, Select, case, func, select
 
 from saidonce.core.text import normalised
-from saidonce.core.vocabulary import CJK, term_for
+from saidonce.core.vocabulary import CJK, character_pairs, term_for
 from saidonce.store.lessons import Teaching
 from saidonce.store.owners import Owner
 from saidonce.store.service_tables import items
-from saidonce.store.sql import as_json, batches
+from saidonce.store.sql import among, as_json, batches, decoded
 
 #: How much of an item is searched and read for lessons.
 READ_CHARACTERS = 20_000
@@ -53,8 +53,7 @@ class Item(Struct, kw_only=True, omit_defaults=True):
 def search_terms(text: str) -> set[str]:
     """Stemmed words, and pairs of characters in the scripts that do not mark where words end."""
     plain = normalised(text[:READ_CHARACTERS])
-    runs = _UNSPACED.findall(plain)
-    pairs = {run[at : at + 2] for run in runs for at in range(max(1, len(run) - 1))}
+    pairs = set(character_pairs(_UNSPACED.findall(plain)))
     return pairs.union(map(term_for, _UNSPACED.sub(" ", plain).split())) - {""}
 
 
@@ -71,11 +70,7 @@ def add(connection: Connection, owner: Owner, new: Sequence[Item]) -> None:
 
 def stored_among(connection: Connection, owner: Owner, ids: Sequence[str]) -> set[str]:
     query = select(items.c.id).where(items.c.owner == owner.key)
-    return {
-        found
-        for batch in batches(ids)
-        for found in connection.scalars(query.where(items.c.id.in_(batch)))
-    }
+    return {found for part in among(query, items.c.id, ids) for found in connection.scalars(part)}
 
 
 def vacate(connection: Connection, owner: Owner, slots: Sequence[str]) -> list[Item]:
@@ -90,11 +85,8 @@ def vacate(connection: Connection, owner: Owner, slots: Sequence[str]) -> list[I
 
 def with_ids(connection: Connection, owner: Owner, ids: Sequence[str]) -> list[Item]:
     """Oldest first."""
-    found = [
-        item
-        for batch in batches(ids)
-        for item in _read(connection, _own(owner).where(items.c.id.in_(batch)))
-    ]
+    parts = among(_own(owner), items.c.id, ids)
+    found = [item for part in parts for item in decoded(connection, part, Item)]
     return sorted(found, key=lambda item: item.time)
 
 
@@ -110,7 +102,7 @@ def latest(
     query = _own(owner).where(items.c.kind.not_in(without))
     if run is not None:
         query = query.where(items.c.run == run)
-    return _read(connection, query.order_by(items.c.time.desc()).limit(limit))[::-1]
+    return decoded(connection, query.order_by(items.c.time.desc()).limit(limit), Item)[::-1]
 
 
 def count(connection: Connection, owner: Owner, *, without: Collection[str]) -> int:
@@ -132,7 +124,7 @@ def matching(
         holds = (items.c.terms.contains(f" {term} ", autoescape=True) for term in terms)
         held = reduce(operator.add, (case((condition, 1), else_=0) for condition in holds))
         query = query.where(held > 0).order_by(held.desc())
-    return _read(connection, query.order_by(items.c.time.desc()).limit(limit))
+    return decoded(connection, query.order_by(items.c.time.desc()).limit(limit), Item)
 
 
 def of_kinds(kinds: Collection[str]) -> ColumnElement[bool]:
@@ -141,8 +133,3 @@ def of_kinds(kinds: Collection[str]) -> ColumnElement[bool]:
 
 def _own(owner: Owner) -> Select[str]:
     return select(items.c.body).where(items.c.owner == owner.key)
-
-
-def _read(connection: Connection, query: Select[str]) -> list[Item]:
-    decode = msgspec.json.Decoder(Item).decode
-    return [decode(body) for body in connection.scalars(query)]

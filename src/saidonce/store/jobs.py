@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, false, select
 
 from saidonce.store.owners import Owner
 from saidonce.store.service_tables import jobs
-from saidonce.store.sql import as_json
+from saidonce.store.sql import as_json, decoded
 
 
 class Job(Struct, kw_only=True):
@@ -50,5 +50,4 @@ def waiting_since(connection: Connection, moment: datetime) -> list[str]:
 
 
 def _read(connection: Connection, *conditions: ColumnElement[bool]) -> list[Job]:
-    bodies = connection.scalars(select(jobs.c.body).where(*conditions))
-    return sorted((msgspec.json.decode(body, type=Job) for body in bodies), key=lambda j: j.time)
+    return decoded(connection, select(jobs.c.body).where(*conditions).order_by(jobs.c.time), Job)

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, Select, distinct, exists, func
 from saidonce.core.lessons import Importance, Lesson, Scope
 from saidonce.store.lesson_tables import lesson_terms, lessons, occurrences
 from saidonce.store.owners import Owner
-from saidonce.store.sql import as_json, batches, upsert
+from saidonce.store.sql import among, as_json, decoded, upsert
 
 _TERM_LENGTH = 60
 _MOST_TERMS = 200
@@ -87,15 +87,13 @@ def owner_of(connection: Connection, lesson_id: str) -> Owner | None:
 
 
 def with_ids(connection: Connection, owner: Owner, ids: Collection[str]) -> list[StoredLesson]:
-    return [
-        lesson
-        for batch in batches(sorted(ids))
-        for lesson in _read(connection, _own(owner).where(lessons.c.id.in_(batch)))
-    ]
+    parts = among(_own(owner), lessons.c.id, sorted(ids))
+    return [lesson for part in parts for lesson in decoded(connection, part, StoredLesson)]
 
 
 def with_id_start(connection: Connection, owner: Owner, start: str) -> list[StoredLesson]:
-    return _read(connection, _own(owner).where(lessons.c.id.startswith(start, autoescape=True)))
+    query = _own(owner).where(lessons.c.id.startswith(start, autoescape=True))
+    return decoded(connection, query, StoredLesson)
 
 
 def listed(
@@ -103,7 +101,7 @@ def listed(
 ) -> list[StoredLesson]:
     """Newest first."""
     query = _own(owner).where(*within(owner, view)).order_by(lessons.c.time.desc(), lessons.c.id)
-    return _read(connection, query.limit(limit).offset(offset))
+    return decoded(connection, query.limit(limit).offset(offset), StoredLesson)
 
 
 def count(connection: Connection, owner: Owner, view: View) -> int:
@@ -123,29 +121,25 @@ def sharing_terms(
     )
     query = select(lessons.c.body).join_from(shared, lessons, lessons.c.id == shared.c.lesson)
     query = query.where(*within(owner, view or View()))
-    found = _read(connection, query.order_by(shared.c.terms.desc(), lessons.c.time).limit(limit))
+    query = query.order_by(shared.c.terms.desc(), lessons.c.time).limit(limit)
+    found = decoded(connection, query, StoredLesson)
     return sorted(found, key=lambda lesson: (lesson.time, lesson.id))
 
 
 def in_several_projects(
-    connection: Connection, owner: Owner, least: int, without: Collection[str]
+    connection: Connection, owner: Owner, without: Collection[str]
 ) -> list[StoredLesson]:
     spread = (
         select(occurrences.c.lesson)
         .where(occurrences.c.owner == owner.key, occurrences.c.project.not_in(without))
         .group_by(occurrences.c.lesson)
-        .having(func.count(distinct(occurrences.c.project)) >= least)
+        .having(func.count(distinct(occurrences.c.project)) > 1)
     )
-    return _read(connection, _own(owner).where(lessons.c.id.in_(spread)))
+    return decoded(connection, _own(owner).where(lessons.c.id.in_(spread)), StoredLesson)
 
 
 def _own(owner: Owner) -> Select[str]:
     return select(lessons.c.body).where(lessons.c.owner == owner.key)
-
-
-def _read(connection: Connection, query: Select[str]) -> list[StoredLesson]:
-    decode = msgspec.json.Decoder(StoredLesson).decode
-    return [decode(body) for body in connection.scalars(query)]
 
 
 def within(owner: Owner, view: View) -> list[ColumnElement[bool]]:

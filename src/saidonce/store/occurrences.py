@@ -4,14 +4,13 @@ from collections.abc import Collection, Iterable
 from datetime import datetime
 from typing import Literal
 
-import msgspec
 from msgspec import Struct
 from sqlalchemy import Connection, select
 
 from saidonce.store.lesson_tables import occurrences, settled_turns
 from saidonce.store.lessons import Teaching
 from saidonce.store.owners import Owner
-from saidonce.store.sql import as_json, batches, upsert
+from saidonce.store.sql import among, as_json, decoded, upsert
 
 Origin = Literal["offline", "model", "given"]
 
@@ -63,11 +62,8 @@ def find(
     query = select(occurrences.c.body).where(
         *(occurrences.c[name] == value for name, value in wanted.items() if value is not None)
     )
-    queries = [query]
-    if turns is not None:
-        queries = [query.where(occurrences.c.turn.in_(batch)) for batch in batches(list(turns))]
-    decode = msgspec.json.Decoder(Occurrence).decode
-    found = [decode(body) for part in queries for body in connection.scalars(part)]
+    parts = [query] if turns is None else among(query, occurrences.c.turn, turns)
+    found = [each for part in parts for each in decoded(connection, part, Occurrence)]
     return sorted(found, key=lambda occurrence: occurrence.order)
 
 
@@ -87,11 +83,8 @@ def unweighed_runs(connection: Connection, owner: Owner) -> set[str]:
 
 def lessons_of(connection: Connection, owner: Owner, runs: Collection[str]) -> set[str]:
     query = select(occurrences.c.lesson).where(occurrences.c.owner == owner.key)
-    return {
-        lesson
-        for batch in batches(list(runs))
-        for lesson in connection.scalars(query.where(occurrences.c.run.in_(batch)))
-    }
+    parts = among(query, occurrences.c.run, runs)
+    return {lesson for part in parts for lesson in connection.scalars(part)}
 
 
 def cited_turns(connection: Connection, owner: Owner) -> set[str]:
@@ -105,8 +98,5 @@ def settle(connection: Connection, owner: Owner, turns: Iterable[str]) -> None:
 
 def settled_among(connection: Connection, owner: Owner, turns: Collection[str]) -> set[str]:
     query = select(settled_turns.c.turn).where(settled_turns.c.owner == owner.key)
-    return {
-        turn
-        for batch in batches(list(turns))
-        for turn in connection.scalars(query.where(settled_turns.c.turn.in_(batch)))
-    }
+    parts = among(query, settled_turns.c.turn, turns)
+    return {turn for part in parts for turn in connection.scalars(part)}

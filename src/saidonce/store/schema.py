@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from sqlalchemy import Column, Connection, MetaData, String, Table, func, inspect, select
 
 from saidonce.core.errors import StoreError
-from saidonce.store import lesson_tables, service_tables, skill_signals  # noqa: F401  (add tables)
+from saidonce.store import lesson_tables, service_tables  # noqa: F401  (add tables)
 from saidonce.store.tables import metadata
 
 if TYPE_CHECKING:

@@ -3,20 +3,11 @@
 from collections.abc import Sequence
 
 import msgspec
-from sqlalchemy import Column, Connection, Table, Text, select
+from sqlalchemy import Connection, select
 
 from saidonce.core.skills import SkillSignal
 from saidonce.store.sql import as_json, batches, upsert
-from saidonce.store.tables import Moment, metadata
-
-skill_signals = Table(
-    "skill_signals",
-    metadata,
-    Column("id", Text, primary_key=True),
-    Column("project", Text, nullable=False, index=True),
-    Column("time", Moment, nullable=False),
-    Column("body", Text, nullable=False),
-)
+from saidonce.store.tables import skill_signals
 
 
 def save(connection: Connection, project: str, signal: SkillSignal) -> None:

@@ -1,11 +1,11 @@
-"""What several queries need and SQLAlchemy spells differently for each database."""
+"""What several queries need."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from importlib import import_module
 from typing import Any, TypeVar
 
 import msgspec
-from sqlalchemy import Connection, Table
+from sqlalchemy import ColumnElement, Connection, Select, Table
 
 T = TypeVar("T")
 
@@ -35,6 +35,18 @@ def batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
     """Slices small enough for an IN clause."""
     for start in range(0, len(items), _MOST_PARAMETERS):
         yield items[start : start + _MOST_PARAMETERS]
+
+
+def decoded(connection: Connection, query: Select[str], kind: type[T]) -> list[T]:
+    """The records whose JSON the query selects."""
+    return list(map(msgspec.json.Decoder(kind).decode, connection.scalars(query)))
+
+
+def among(
+    query: Select[str], column: ColumnElement[str], values: Collection[str]
+) -> list[Select[str]]:
+    """The query for the rows with one of these values, in as many parts as that takes."""
+    return [query.where(column.in_(batch)) for batch in batches(list(values))]
 
 
 def as_json(value: object) -> str:

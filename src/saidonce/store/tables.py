@@ -68,7 +68,7 @@ turns = Table(
     metadata,
     Column("session", ForeignKey("sessions.key", ondelete="CASCADE"), primary_key=True),
     Column("id", Text, primary_key=True),
-    # JSON as bytes, here and in `calls`: making text of so many took a third of their loading.
+    # JSON as bytes, here and in `calls`: making text of so many would slow their loading by half.
     Column("body", LargeBinary, nullable=False),
 )
 
@@ -125,6 +125,16 @@ spending = Table(
     Column("input_tokens", BigInteger, nullable=False),
     Column("output_tokens", BigInteger, nullable=False),
     Column("cost", Double),
+)
+
+# What review gates have found against skills.
+skill_signals = Table(
+    "skill_signals",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("project", Text, nullable=False, index=True),
+    Column("time", Moment, nullable=False),
+    Column("body", Text, nullable=False),
 )
 
 # Small remembered facts, such as the last preview that a project's user saw.

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-import msgspec
 from msgspec import Struct
 from sqlalchemy import Connection, select
 
@@ -11,7 +10,7 @@ from saidonce.core.proposals import Proposal
 from saidonce.core.rules import Layout
 from saidonce.store.owners import Owner
 from saidonce.store.service_tables import document_proposals, document_versions
-from saidonce.store.sql import as_json, upsert
+from saidonce.store.sql import as_json, decoded, upsert
 
 
 class Version(Struct, kw_only=True):
@@ -43,8 +42,7 @@ def versions(
     query = select(table.c.body).where(table.c.owner == owner.key, table.c.name == name)
     if up_to is not None:
         query = query.where(table.c.number <= up_to)
-    bodies = connection.scalars(query.order_by(table.c.number.desc()).limit(limit))
-    return [msgspec.json.decode(body, type=Version) for body in bodies]
+    return decoded(connection, query.order_by(table.c.number.desc()).limit(limit), Version)
 
 
 def current(connection: Connection, owner: Owner, name: str) -> Version:
@@ -63,8 +61,7 @@ def names(connection: Connection, owner: Owner) -> list[str]:
 def proposals(connection: Connection, owner: Owner, name: str) -> list[Proposal]:
     table = document_proposals
     query = select(table.c.body).where(table.c.owner == owner.key, table.c.name == name)
-    bodies = connection.scalars(query.order_by(table.c.number))
-    return [msgspec.json.decode(body, type=Proposal) for body in bodies]
+    return decoded(connection, query.order_by(table.c.number), Proposal)
 
 
 def save_proposals(

@@ -5,8 +5,9 @@ from saidonce.core.proposals import Findings, Proposal
 from saidonce.core.rules import Layout
 from saidonce.core.similarity import already_said, opposes
 from saidonce.core.text import one_line, shorten
-from saidonce.documents.layouts import layout_named
+from saidonce.documents.tendencies import name_from
 from saidonce.proposals.offline.topics import section_for
+from saidonce.signals.redaction import redact
 from saidonce.workflows import record
 from saidonce.workflows.scan import agents_in_use
 from saidonce.workflows.targets import find_target, open_document
@@ -30,10 +31,10 @@ def propose_rule(
     agents = agents_in_use(workspace)
     document = open_document(workspace, find_target(workspace, file, layout), agents)
     if not section and document.layout == "self-model":
-        section = shorten(text.rstrip("."), 60)
+        section = name_from(text)
     proposal = Proposal(
         text=text,
-        section=section or section_for(text, layout_named(document.layout).sections(document.text)),
+        section=section or section_for(text, document.sections),
         confidence=1.0,
         reason="You stated it.",
         contradicts=[rule for rule in document.known_rules if opposes(text, rule)],
@@ -45,5 +46,5 @@ def propose_rule(
     if findings.dropped:
         raise EditRefused(f"The rule was not added: {', '.join(findings.dropped)}.")
     if written:
-        findings.summary = f"Already written: {shorten(written, 200)}"
+        findings.summary = f"Already written: {shorten(redact(written), 200)}"
     return record.keep(workspace, findings)

@@ -41,7 +41,7 @@ def ask(workspace: Workspace, model: Model, subject: Subject, turns: Sequence[Tu
     briefs = write_briefs(subject, turns, workspace.settings.limits.brief_tokens)
     planned = estimate(model, briefs)
     if planned.tokens > LARGE_RUN_TOKENS:
-        workspace.notify(f"Asking {model.name}: about {planned}. {_capped(workspace)}")
+        workspace.notify(f"Asking {model.name}: about {planned}. {run_cap(workspace)}")
     answer, splits = Answer(), 0
     pending = deque(reversed(briefs))  # Newest first, in case a cap ends the run.
     while pending:
@@ -135,6 +135,6 @@ def _stop(answer: Answer, error: SaidonceError, pending: deque[Brief]) -> None:
     pending.clear()
 
 
-def _capped(workspace: Workspace) -> str:
+def run_cap(workspace: Workspace) -> str:
     limits = workspace.settings.limits
     return f"A run stops at {limits.run_tokens:,} tokens or ${limits.run_cost:.2f}."

@@ -58,14 +58,13 @@ def quote(
     workspace: Workspace, selection: Selection, name: str, filled: Filled
 ) -> Quotation | None:
     """None if no model is chosen, or it has read everything. Nothing is sent."""
-    chosen = name or find_target(workspace).model or workspace.settings.model
-    chosen = workspace.config.model_for(chosen)
-    if chosen in ("", OFFLINE):
+    chosen = workspace.config.chosen_model(name, find_target(workspace).model)
+    if chosen == OFFLINE:
         return None
     model = open_model(chosen, workspace.settings)
     if not filled.days:
         return None
-    if not (selection.days or selection.sessions or selection.run or selection.paths):
+    if not selection.is_limited:
         # A target's own window would hide the very days that are wanted.
         selection = replace(selection, days=max((date.today() - filled.days[0].day).days, 0) + 2)
     reflection = prepare(workspace, Request(selection=selection, model=chosen))

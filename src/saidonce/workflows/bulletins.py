@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from saidonce import __version__
-from saidonce.core import notes
+from saidonce.core import notes, specweave
 from saidonce.core.bulletin import BULLETINS, bulletin_name, capped
 from saidonce.core.config import team_file, user_file
-from saidonce.core.home import state_folder
 from saidonce.core.project import Project
-from saidonce.core.text import CHARACTERS_PER_TOKEN, digest, one_line
+from saidonce.core.text import CHARACTERS_PER_TOKEN, one_line
+from saidonce.core.trust import marks_folder
 from saidonce.documents.storage import glance_at
 from saidonce.documents.tendencies import Tendency, tendencies
 from saidonce.workflows.exclusion import is_automatic
@@ -47,9 +47,8 @@ def _sources(project: Project) -> list[Path]:
     return [
         user_file(),
         team_file(project),
-        state_folder() / "trusted" / digest(project.key),
-        project.checkout / ".specweave" / "config.json",
-        project.checkout / ".specweave" / "state" / "reflect-config.json",
+        marks_folder(project),
+        *specweave.settings_files(project),
         self_model_file(),
     ]
 

@@ -23,6 +23,7 @@ from saidonce.workflows.models import open_model
 from saidonce.workflows.offline import guards_for
 from saidonce.workflows.recurring import Records
 from saidonce.workflows.reflect import Reflection
+from saidonce.workflows.superseding import retire_reworded
 from saidonce.workflows.targets import Document
 from saidonce.workflows.workspace import Workspace
 
@@ -39,7 +40,9 @@ def reflect_by_model(reflection: Reflection) -> Findings:
     model = open_model(reflection.model, workspace.settings)
     turns = _unread(reflection)
     if not turns:
-        return _nothing_unread(reflection, model.name)
+        findings = _nothing_unread(reflection, model.name)
+        retire_reworded(workspace, findings)
+        return findings
     records = _records(reflection)
     answer = ask(workspace, model, _subject(reflection, records, with_context=True), turns)
     reflection.gathered.skipped[_SHORTENED] = answer.shortened
@@ -185,4 +188,6 @@ def _keep(
     findings = reflection.conclude(proposals, answer.dropped + unsafe)
     findings.model, findings.usage = model, answer.usage
     findings.warnings += answer.warnings
-    return record.keep(workspace, findings, read=read, shown=not reflection.request.automatic)
+    record.keep(workspace, findings, read=read, shown=not reflection.request.automatic)
+    retire_reworded(workspace, findings)
+    return findings

@@ -60,7 +60,7 @@ def context_for(workspace: Workspace, target: Target, gathered: Gathered) -> lis
 
 def _window(target: Target, selection: Selection) -> Selection:
     """A flag that limits the selection replaces the target's own window."""
-    if not (selection.days or selection.sessions or selection.run or selection.paths):
+    if not selection.is_limited:
         selection = msgspec.structs.replace(selection, days=target.days, sessions=target.sessions)
     if target.all_projects:
         selection = msgspec.structs.replace(selection, all_projects=True)

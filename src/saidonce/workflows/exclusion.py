@@ -15,9 +15,12 @@ def is_excluded(directory: str, exclude: Sequence[str]) -> bool:
     return any(Path(spelled(directory)).is_relative_to(spelled(_resolved(f))) for f in exclude)
 
 
+def is_excluded_here(workspace: Workspace) -> bool:
+    return is_excluded(workspace.project.key, workspace.settings.exclude)
+
+
 def is_automatic(workspace: Workspace) -> bool:
-    settings = workspace.settings
-    return settings.automatic.enabled and not is_excluded(workspace.project.key, settings.exclude)
+    return workspace.settings.automatic.enabled and not is_excluded_here(workspace)
 
 
 def set_excluded(workspace: Workspace, folder: Path, *, excluded: bool) -> list[str]:

@@ -14,7 +14,7 @@ from saidonce.guards.backtest import Backtest, replay
 from saidonce.guards.file import check_guard
 from saidonce.signals.redaction import redact
 from saidonce.workflows import record
-from saidonce.workflows.exclusion import is_excluded
+from saidonce.workflows.exclusion import is_excluded_here
 from saidonce.workflows.guards import GUARDS_FILE, find_guard, list_guards
 from saidonce.workflows.scan import scan
 from saidonce.workflows.workspace import Workspace
@@ -29,7 +29,7 @@ _ALREADY = {
 def backtest(workspace: Workspace, guards: Sequence[Guard]) -> list[Backtest]:
     """Each guard, replayed over the project's recorded calls."""
     project = workspace.project
-    if not guards or is_excluded(project.key, workspace.settings.exclude):
+    if not guards or is_excluded_here(workspace):
         return [each.backtest for each in replay(guards, [], [], project)]
     history = scan(workspace)
     calls = history.each_call(any(guard.kind == "content" for guard in guards))

@@ -16,7 +16,7 @@ from saidonce.core.lessons import Importance, Scope
 from saidonce.core.settings import Scopes
 from saidonce.core.similarity import key_terms, opposes, same_rule
 from saidonce.core.text import normalised
-from saidonce.core.vocabulary import RIVALS
+from saidonce.core.vocabulary import with_rivals
 from saidonce.store import lessons, occurrences, owners
 from saidonce.store.lessons import Feedback, StoredLesson, Teaching
 from saidonce.store.occurrences import Occurrence
@@ -89,7 +89,7 @@ class LessonBook:
 
     def _rivals_of(self, lesson: StoredLesson) -> list[StoredLesson]:
         terms = _terms(lesson.text)
-        near = self._sharing(terms.union(*(group for group in RIVALS if group & terms)))
+        near = self._sharing(terms | with_rivals(terms))
         return [other for other in near if opposes(lesson.text, other.text)]
 
     def _sharing(self, terms: frozenset[str]) -> list[StoredLesson]:

@@ -10,7 +10,7 @@ from saidonce.core.errors import EditRefused, UsageError
 from saidonce.core.proposals import Findings, Proposal
 from saidonce.core.settings import Target
 from saidonce.core.similarity import already_said, opposes
-from saidonce.documents.layouts import everything_said, layout_named
+from saidonce.documents.layouts import everything_said
 from saidonce.documents.storage import glance_at
 from saidonce.proposals.offline.topics import section_for
 from saidonce.store import reflections
@@ -99,7 +99,7 @@ def _not_yet_offered(
 def _as_proposal(lesson: StoredLesson, document: Document) -> Proposal:
     return Proposal(
         text=lesson.text,
-        section=section_for(lesson.text, layout_named(document.layout).sections(document.text)),
+        section=section_for(lesson.text, document.sections),
         confidence=lesson.confidence,
         evidence=lesson.evidence,
         reason="You said this in several projects.",

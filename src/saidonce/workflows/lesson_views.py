@@ -55,12 +55,12 @@ def travelling_lessons(workspace: Workspace, project: str) -> list[StoredLesson]
         return _best_first(lessons.listed(connection, LOCAL, View(project=project, travelled=True)))
 
 
-def lessons_across_projects(workspace: Workspace, least: int = 2) -> list[StoredLesson]:
-    """Those taught in at least so many projects and contradicted in none, best first."""
+def lessons_across_projects(workspace: Workspace) -> list[StoredLesson]:
+    """Those taught in several projects and contradicted in none, best first."""
     with workspace.store.reading() as connection:
         exclude = workspace.settings.exclude
         excluded = [each for each in sessions.projects(connection) if is_excluded(each, exclude)]
-        spread = lessons.in_several_projects(connection, LOCAL, least, without=["", *excluded])
+        spread = lessons.in_several_projects(connection, LOCAL, without=["", *excluded])
     return _best_first(lesson for lesson in spread if not lesson.disputed)
 
 

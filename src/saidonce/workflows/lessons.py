@@ -69,13 +69,10 @@ def bank(
     """
     with workspace.store.reading() as connection:
         settled = occurrences.settled_among(connection, owner, [turn.id for turn in turns])
-        # On this machine a model is allowed for one project, so it is told of no other's lessons.
-        view = View(project=workspace.project.key if owner == LOCAL else None)
-        known = lessons.listed(connection, owner, view, _MOST_KNOWN) if model else []
     if not (unread := [turn for turn in turns if turn.id not in settled]):
         return Banked()
     if model:
-        found = extract_with(workspace, model, unread, [lesson.text for lesson in known])
+        found = extract_with(workspace, model, unread, _known(workspace, owner, unread[0].project))
     else:
         found = extract_offline(unread)
     if not found.occurrences and not found.read:
@@ -166,6 +163,13 @@ def cited_turns(workspace: Workspace) -> set[str]:
 def open_book(workspace: Workspace, owner: Owner) -> Iterator[LessonBook]:
     with workspace.store.writing() as connection:
         yield LessonBook(connection, owner, workspace.settings.scopes)
+
+
+def _known(workspace: Workspace, owner: Owner, project: str) -> list[str]:
+    """On this machine a model is allowed for one project, so it is told of no other's lessons."""
+    view = View(project=project if owner == LOCAL else None)
+    with workspace.store.reading() as connection:
+        return [lesson.text for lesson in lessons.listed(connection, owner, view, _MOST_KNOWN)]
 
 
 def _bank_extracted(book: LessonBook, found: list[Occurrence]) -> Banked:

@@ -7,9 +7,8 @@ from msgspec.structs import replace
 
 from saidonce.core.proposals import HIGH_CONFIDENCE, Proposal
 from saidonce.core.similarity import key_terms
-from saidonce.core.text import shorten
 from saidonce.core.transcripts import FRICTION, Turn
-from saidonce.documents.layouts import layout_named
+from saidonce.documents.tendencies import name_from
 from saidonce.proposals.offline import propose
 from saidonce.signals.repeats import find_repeats
 from saidonce.store import reflections
@@ -23,7 +22,6 @@ from saidonce.workflows.workspace import Workspace
 
 MOST_PROPOSALS = 7
 _MOST_GUARDS = 3
-_LONGEST_TENDENCY_NAME = 60
 
 
 def offline_proposals(
@@ -37,7 +35,7 @@ def offline_proposals(
         turns,
         find_repeats(turns),
         known=document.known_rules + [p.text for p in refusals if p.text and not p.guard],
-        sections=layout_named(document.layout).sections(document.text),
+        sections=document.sections,
         limit=len(turns) if focus else MOST_PROPOSALS + len(seen) + 1,
     )
     guards, dropped = guards_for(workspace, document, gathered)
@@ -115,7 +113,7 @@ def in_layout(
         if proposal.guard or document.layout == "sections":
             yield proposal
         elif document.layout == "self-model":
-            name = shorten(proposal.text.rstrip("."), _LONGEST_TENDENCY_NAME)
+            name = name_from(proposal.text)
             trigger = proposal.trigger or f"Work that concerns {proposal.section.lower()}"
             yield replace(proposal, section=name, trigger=trigger)
         else:

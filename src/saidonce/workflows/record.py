@@ -51,9 +51,7 @@ def findings_for(
         warnings = [*document.notes, *_budget_warning(document, screened.text)]
         if document.governs_agents:
             warnings += loading_warnings(workspace.project, agents, document.path, screened.text)
-    warnings += workspace.config.warnings
-    if inert := workspace.config.inert:
-        warnings.append(f"saidonce.toml: {', '.join(inert)} ignored until `saidonce trust`.")
+    warnings += [*workspace.config.warnings, *workspace.config.inert_warnings]
     return Findings(
         id=new_id(),
         time=now(),

@@ -13,7 +13,6 @@ from saidonce.core.settings import OFFLINE, Target
 from saidonce.core.skills import TYPED, SkillSignal, skill_key
 from saidonce.core.text import count_of
 from saidonce.core.transcripts import Turn
-from saidonce.documents import sections
 from saidonce.proposals.offline import propose
 from saidonce.proposals.skill_checks import checks_for
 from saidonce.signals.repeats import find_repeats
@@ -69,7 +68,7 @@ def propose_refinement(workspace: Workspace, request: Request) -> Findings:
         )
     path = skill_file(workspace.project, request.skill, request.scope)
     document = open_document(workspace, Target(file=str(path), layout="sections"))
-    model = workspace.config.model_for(request.model or workspace.settings.model or OFFLINE)
+    model = workspace.config.chosen_model(request.model)
     usable = replace(signals, found=[signal for signal in signals.found if signal.evidence])
     if model == OFFLINE or not usable.found:
         model, answer = OFFLINE, _offline(document, usable)
@@ -109,7 +108,7 @@ def _offline(document: Document, signals: Signals) -> Answer:
         typed,
         find_repeats(typed),
         known=document.known_rules,
-        sections=sections.sections(document.text),
+        sections=document.sections,
     )
     checks, slight = checks_for([s for s in signals.found if s.source != TYPED], document.text)
     answer = Answer(proposals=[*orders, *checks][:MOST_PROPOSALS])

@@ -13,7 +13,7 @@ from saidonce.core.settings import OFFLINE, Target
 from saidonce.workflows import record
 from saidonce.workflows.evidence import Gathered, gather
 from saidonce.workflows.offline import offline_proposals
-from saidonce.workflows.superseding import is_repeatable, retire_reworded, worded_by_model
+from saidonce.workflows.superseding import is_repeatable, worded_by_model
 from saidonce.workflows.targets import Document, find_target, open_document
 from saidonce.workflows.workspace import Workspace
 
@@ -85,9 +85,7 @@ def propose(reflection: Reflection) -> Findings:
     if reflection.model and reflection.model != OFFLINE:
         from saidonce.workflows.by_model import reflect_by_model
 
-        findings = reflect_by_model(reflection)
-        retire_reworded(reflection.workspace, findings)
-        return findings
+        return reflect_by_model(reflection)
     request = reflection.request
     proposals, dropped = offline_proposals(
         reflection.workspace,

@@ -71,7 +71,7 @@ def is_at_hand(project: str) -> bool:
 def _rulebook(
     workspace: Workspace, project: Project, in_use: set[str], target: str
 ) -> Rulebook | None:
-    readers = {agent: reader_for(project, agent) for agent in sorted({*AGENTS, *in_use})}
+    readers = {agent: _reader_for(project, agent) for agent in sorted({*AGENTS, *in_use})}
     files = {
         file: None
         for agent, reader in readers.items()
@@ -106,7 +106,7 @@ def _rulebook(
     )
 
 
-def reader_for(project: Project, agent: str) -> Reader:
+def _reader_for(project: Project, agent: str) -> Reader:
     if agent not in AGENTS:  # A log's format does not say which program wrote it.
         return Reader(title="The agent", files=None)
     files = rules_files(agent, project.checkout)
@@ -118,10 +118,9 @@ def reader_for(project: Project, agent: str) -> Reader:
     )
 
 
-def placed(path: Path, text: str, rules: Sequence[Rule], project: Project) -> list[Written]:
+def _placed(path: Path, text: str, rules: Sequence[Rule], project: Project) -> list[Written]:
     real = Path(os.path.realpath(path))
-    inside = real.is_relative_to(project.checkout)
-    name = real.relative_to(project.checkout).as_posix() if inside else str(real)
+    name = project.name_of(real)
     lines, envelope = unwrap(text)
     sizes = (len(line.encode(errors="replace")) for line in lines)
     reaches = list(accumulate(sizes, initial=len(envelope.wrap([]).encode())))
@@ -146,7 +145,7 @@ def _rules_in(path: Path, project: Project) -> list[Written]:
         Rule(text=redact(rule.text), section=rule.section, start=rule.start, end=rule.end)
         for rule in everything_said(text)
     ]
-    return placed(path, text, rules, project)
+    return _placed(path, text, rules, project)
 
 
 def _guarded(project: Project) -> list[str]:

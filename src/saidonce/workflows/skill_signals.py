@@ -23,7 +23,7 @@ from saidonce.core.transcripts import FRICTION, Turn
 from saidonce.predecessors.specweave import SIGNALS, read_signals
 from saidonce.store import reflections, sessions, skill_signals
 from saidonce.store.sql import as_json
-from saidonce.workflows.exclusion import is_excluded
+from saidonce.workflows.exclusion import is_excluded_here
 from saidonce.workflows.skill_files import check_name, scope_of
 from saidonce.workflows.skill_ranking import suggestions
 from saidonce.workflows.workspace import Workspace
@@ -136,7 +136,7 @@ def _from_specweave(project: Project) -> Signals:
 
 
 def _turns(workspace: Workspace, *, scanning: bool) -> list[Turn]:
-    if is_excluded(workspace.project.key, workspace.settings.exclude):
+    if is_excluded_here(workspace):
         return []
     if scanning:
         from saidonce.workflows.scan import scan

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from saidonce.core.settings import OFFLINE, Automatic
+from saidonce.core.settings import Automatic
 from saidonce.workflows import record
 from saidonce.workflows.scan import agents_in_use
 from saidonce.workflows.skill_memories import Learnings, learnings
@@ -31,7 +31,6 @@ class Status(msgspec.Struct, kw_only=True):
 
 
 def status(workspace: Workspace, file: str = "") -> Status:
-    settings = workspace.settings
     document = open_document(workspace, find_target(workspace, file), agents_in_use(workspace))
     proposals = [p for findings in record.history(workspace) for p in findings.proposals]
     signals = collect(workspace)
@@ -39,9 +38,9 @@ def status(workspace: Workspace, file: str = "") -> Status:
         project=workspace.project.key,
         target=str(document.path),
         layout=document.layout,
-        model=workspace.config.model_for(document.target.model or settings.model or OFFLINE),
+        model=workspace.config.chosen_model(document.target.model),
         max_per_session=document.target.max_per_session,
-        automatic=settings.automatic,
+        automatic=workspace.settings.automatic,
         rules=len(document.rules),
         waiting=sum(proposal.status == "waiting" for proposal in proposals),
         recent_rules=[p.text for p in proposals if p.status == "applied" and p.text][:_RECENT],

@@ -1,18 +1,16 @@
 """The user's switches for automatic runs, for a project and for one of its targets."""
 
-import re
-from itertools import count
 from pathlib import Path
 
 import msgspec
 
 from saidonce.core import specweave
-from saidonce.core.config import parse_table, read_settings, user_file
+from saidonce.core.config import user_table
 from saidonce.core.errors import SettingsError
 from saidonce.core.settings import Target
 from saidonce.workflows.configure import Key, change_settings
 from saidonce.workflows.scan import agents_in_use
-from saidonce.workflows.targets import find_target, open_document
+from saidonce.workflows.targets import find_target, free_name, open_document
 from saidonce.workflows.workspace import Workspace
 
 
@@ -32,7 +30,7 @@ def switch_automatic(workspace: Workspace, *, on: bool, everywhere: bool = False
         changed = []
     changes: dict[Key, object] = {"automatic.enabled": on}
     if everywhere:
-        projects = parse_table(read_settings(user_file()), user_file()).get("projects", {})
+        projects = user_table().get("projects", {})
         changes |= {("projects", folder, "automatic", "enabled"): None for folder in projects}
     change_settings(workspace.project, changes, "user" if everywhere else "project")
     workspace.reload()
@@ -46,26 +44,15 @@ def choose_target(workspace: Workspace, file: str = "") -> Chosen:
     name = file or workspace.config.default_target
     if name not in named:
         same = (other for other in named if target.file and find_target(workspace, other) == target)
-        name = next(same, "") or _free_name(workspace, path)
+        name = next(same, "") or free_name(path.stem, named)
     return Chosen(name=name, path=path, target=target)
 
 
 def set_for_target(workspace: Workspace, chosen: Chosen, **values: object) -> None:
     """The file is set as well, so that a later edit of shared settings cannot redirect consent."""
-    values |= {"file": _written(workspace, chosen.path), "layout": chosen.target.layout}
+    values |= {"file": workspace.project.name_of(chosen.path), "layout": chosen.target.layout}
     changes: dict[Key, object] = {("targets", chosen.name, k): v for k, v in values.items()}
     if not workspace.config.default_target:  # Else the first named target would become the usual.
-        changes["target"] = _written(workspace, choose_target(workspace).path)
+        changes["target"] = workspace.project.name_of(choose_target(workspace).path)
     change_settings(workspace.project, changes)
     workspace.reload()
-
-
-def _free_name(workspace: Workspace, path: Path) -> str:
-    stem = re.sub(r"\W+", "-", path.stem.lower()).strip("-") or "rules"
-    names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-    return next(name for name in names if name not in workspace.settings.targets)
-
-
-def _written(workspace: Workspace, path: Path) -> str:
-    checkout = workspace.project.checkout
-    return path.relative_to(checkout).as_posix() if path.is_relative_to(checkout) else str(path)

@@ -1,8 +1,10 @@
 """Which file a job edits, and with which layout, preset and sources."""
 
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Container, Sequence
 from functools import cache
+from itertools import count
 from pathlib import Path
 
 import msgspec
@@ -48,6 +50,10 @@ class Document(msgspec.Struct, kw_only=True):
         return self.preset == "behaviour" and self.layout != "self-model"
 
     @property
+    def sections(self) -> list[str]:
+        return layout_named(self.layout).sections(self.text)
+
+    @property
     def known_rules(self) -> list[str]:
         return (
             [rule.text for rule in self.rules]
@@ -85,11 +91,17 @@ def find_target(workspace: Workspace, file: str = "", layout: Layout | None = No
     return Target(layout=layout)
 
 
+def free_name(words: str, taken: Container[str]) -> str:
+    """A name for a new target."""
+    stem = re.sub(r"\W+", "-", words.lower()).strip("-") or "rules"
+    names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    return next(name for name in names if name not in taken)
+
+
 def remember_target(workspace: Workspace, name: str, path: Path) -> None:
     """Make it what a bare `reflect` edits in this project, for this user."""
-    checkout = workspace.project.checkout
     if name not in workspace.settings.targets:
-        name = path.relative_to(checkout).as_posix() if path.is_relative_to(checkout) else str(path)
+        name = workspace.project.name_of(path)
     if name != workspace.settings.target:
         from saidonce.workflows.configure import change_settings
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from saidonce.core.clock import now
-from saidonce.core.config import parse_table, read_settings, user_file
+from saidonce.core.config import user_table
 from saidonce.core.errors import ModelError, UsageError
 from saidonce.core.faults import cause_of
 from saidonce.core.home import private_folder
@@ -63,7 +63,7 @@ def allowed_model(workspace: Workspace, target: Target) -> str:
     """A self-model reads every project, so consent that was given for one is not enough."""
     if target.layout != "self-model":
         return workspace.settings.automatic.model or OFFLINE
-    automatic = parse_table(read_settings(user_file()), user_file()).get("automatic", {})
+    automatic = user_table().get("automatic", {})
     return str(automatic.get("model") or OFFLINE)
 
 

@@ -19,7 +19,7 @@ from saidonce.predecessors.pi_reflect import OldTarget, read_targets
 from saidonce.signals.redaction import redact
 from saidonce.workflows.configure import Layer, change_settings
 from saidonce.workflows.importing.parts import Carry, Part
-from saidonce.workflows.targets import is_markdown
+from saidonce.workflows.targets import free_name, is_markdown
 from saidonce.workflows.workspace import Workspace
 
 
@@ -112,9 +112,7 @@ def _free_name(placed: _Placed, taken: Collection[str]) -> str:
     """The user's targets are seen from every project, so theirs must not hide a project's."""
     path = Path(placed.target.file)
     words = f"{path.parent.name} {path.stem}" if placed.layer == "user" else path.stem
-    stem = "-".join(re.findall("[a-z0-9]+", words.lower())) or "target"
-    names = [stem, *(f"{stem}-{number}" for number in range(2, len(taken) + 2))]
-    return next(name for name in names if name not in taken)
+    return free_name(" ".join(re.findall("[a-z0-9]+", words.lower())) or "target", taken)
 
 
 def _described(placed: _Placed) -> list[str]:

@@ -38,8 +38,8 @@ def service_workspace(database: str = "") -> Workspace:
 
 
 def chosen_model(workspace: Workspace, name: str = "") -> "Model | None":
-    name = name or workspace.settings.model
-    if name in ("", OFFLINE):
+    name = workspace.config.chosen_model(name)
+    if name == OFFLINE:
         return None
     from saidonce.workflows.models import open_model
 

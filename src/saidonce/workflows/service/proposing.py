@@ -110,7 +110,7 @@ def _offline(document: Document, earlier: Sequence[Proposal], turns: Sequence[Tu
         turns,
         find_repeats(turns),
         known=document.known_rules + [each.text for each in _declined(earlier) if each.text],
-        sections=layout_named(document.layout).sections(document.text),
+        sections=document.sections,
         limit=MOST_PROPOSALS + len(earlier),
     )
     dropped: Counter[str] = Counter()
