@@ -4,9 +4,9 @@ import pytest
 
 from saidonce.core.errors import EditRefused
 from saidonce.core.project import Project
-from saidonce.workflows.destinations import (
+from saidonce.workflows.destinations import choose_file
+from saidonce.workflows.loaded_rules import (
     LoadedFile,
-    choose_file,
     loaded_files,
     loading_warnings,
     rules_in_force,

@@ -6,6 +6,7 @@ import secrets
 import shutil
 import stat
 import unicodedata
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -45,6 +46,26 @@ def as_spelled(path: Path) -> Path:
 def folded(name: str) -> str:
     """The same for all spellings that macOS or Windows take for one name."""
     return unicodedata.normalize("NFC", name).casefold()
+
+
+def is_among(path: Path, files: Sequence[Path]) -> bool:
+    return _identity(path) in map(_identity, files)
+
+
+def distinct_files(files: Sequence[Path]) -> list[Path]:
+    first: dict[object, Path] = {}
+    for file in files:
+        first.setdefault(_identity(file), file)
+    return list(first.values())
+
+
+def _identity(path: Path) -> object:
+    """The same for every link to a file, and every spelling that the file system accepts."""
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return os.path.realpath(path)
+    return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(path)
 
 
 def replace_file(path: Path, content: bytes, *, private: bool = False) -> None:

@@ -7,20 +7,19 @@ from pathlib import Path
 from msgspec import Struct
 
 from saidonce.agents import AGENTS
-from saidonce.agents.loading import COMMON_FILE, Exists, RulesFiles, rules_files
+from saidonce.agents.loading import COMMON_FILE, Exists, rules_files
 from saidonce.core.errors import EditRefused
-from saidonce.core.files import as_spelled, lies_inside, names_like
+from saidonce.core.files import as_spelled, is_among, lies_inside, names_like
 from saidonce.core.project import Project
 from saidonce.core.proposals import Audience
-from saidonce.core.rules import Rule
 from saidonce.documents import git
-from saidonce.documents.imports import imported_files
-from saidonce.documents.layouts import everything_said
-from saidonce.documents.markers import says_it_is_generated
-from saidonce.documents.storage import glance_at
-
-#: The files that a rule may go to. Among equals, the first is chosen.
-_TEAM_FILES = ("AGENTS.override.md", COMMON_FILE, "CLAUDE.md", ".claude/CLAUDE.md", "GEMINI.md")
+from saidonce.workflows.loaded_rules import (
+    TEAM_FILES,
+    all_loaded,
+    is_prose,
+    once_created,
+    relative_name,
+)
 
 
 class Destination(Struct, frozen=True):
@@ -28,12 +27,6 @@ class Destination(Struct, frozen=True):
     #: The text that a new file starts with.
     opening: str = ""
     notes: list[str] = []
-
-
-class LoadedFile(Struct, frozen=True):
-    path: Path
-    #: How many of its bytes can reach the model. None if there is no limit.
-    cut_at: int | None = None
 
 
 def choose_file(
@@ -54,51 +47,9 @@ def choose_file(
     return Destination(as_spelled(path), opening, link_notes(project, path) + notes)
 
 
-def loaded_files(project: Project, agent: str) -> list[LoadedFile]:
-    """What a session at the top of the project loads: global file, project files and imports."""
-    files = rules_files(agent, project.checkout)
-    room = _room(files, {})
-    return [LoadedFile(path, room.get(path)) for path in _everything(files, os.path.isfile)]
-
-
-def rules_in_force(project: Project, agents: Sequence[str], path: Path) -> list[tuple[Path, Rule]]:
-    """The rules of `path` and its imports, then those that every agent in use loads anyway."""
-    loaded = [[file.path for file in loaded_files(project, agent)] for agent in agents]
-    common = [f for files in loaded[:1] for f in files if all(_among(f, other) for other in loaded)]
-    # Rules may be shown to a model, so an import such as @.env is not read.
-    files = _distinct([path, *filter(_is_prose, [*imported_files(path), *common])])
-    return [(file, rule) for file in files for rule in everything_said(glance_at(file))]
-
-
-def loading_warnings(
-    project: Project, agents: Sequence[str], path: Path, new_text: str
-) -> list[str]:
-    """What an agent would cut off, or a tool overwrite, once `path` holds `new_text`."""
-    sizes = {os.path.realpath(path): len(new_text.encode())}
-    warnings = []
-    if says_it_is_generated(new_text):
-        warnings.append(f"{path.name} says that a tool generates it, which may undo this edit.")
-    for agent in agents:
-        warnings += cut_warnings(project, agent, path, sizes)
-    return list(dict.fromkeys(warnings))
-
-
-def cut_warnings(project: Project, agent: str, path: Path, sizes: dict[str, int]) -> list[str]:
-    """Wherever the agent loads `path`. `sizes`, by real path, replace the files' own."""
-    if rules_files(agent, project.checkout).byte_limit is None:
-        return []
-    warnings = []
-    nested = git.files_named(project.checkout, [*_TEAM_FILES, path.name])
-    for folder in dict.fromkeys([project.checkout, path.parent, *(f.parent for f in nested)]):
-        files = rules_files(agent, folder, _created(path))
-        if folder.is_relative_to(project.checkout) and _among(path, files.loaded):
-            warnings += _cuts(files, sizes, project.checkout)
-    return warnings
-
-
 def _team_file(folder: Path, agents: Sequence[str]) -> Path:
     own = [folder / rules_files(agent, folder).team_file for agent in agents]
-    known = [folder / name for name in _TEAM_FILES]
+    known = [folder / name for name in TEAM_FILES]
     loaded = [
         file for a in agents for file in rules_files(a, folder).loaded if file.parent == folder
     ]
@@ -116,25 +67,27 @@ def _team_file(folder: Path, agents: Sequence[str]) -> Path:
 
 
 def _team_notes(folder: Path, agents: Sequence[str], path: Path) -> list[str]:
-    name = _shown(path, folder)
+    name = relative_name(path, folder)
     notes = []
     for agent in (agent for agent in agents if not _loads(agent, folder, path)):
-        files = rules_files(agent, folder, _created(path))
-        overrides = [file for file in files.loaded if file.name == _TEAM_FILES[0]]
+        files = rules_files(agent, folder, once_created(path))
+        overrides = [file for file in files.loaded if file.name == TEAM_FILES[0]]
         fix = f"remove {overrides[-1].name}" if overrides else files.fix.format(name=name)
         notes.append(f"{files.title} will not load {name}. To change that, {fix}.")
     for agent in AGENTS:
         for lost in _switched_off(folder, [agent], path):
             title = _title(agent, folder)
-            notes.append(f"Once {name} exists, {title} no longer loads {_shown(lost, folder)}.")
+            notes.append(
+                f"Once {name} exists, {title} no longer loads {relative_name(lost, folder)}."
+            )
     return notes
 
 
 def _spelling_notes(folder: Path) -> list[str]:
     return [
-        f"{_shown(file, folder)} is not {name}: where letter case counts, as on Linux, agents "
+        f"{relative_name(file, folder)} is not {name}: where letter case counts, as on Linux, agents "
         "do not load it. Rename it."
-        for name in _TEAM_FILES
+        for name in TEAM_FILES
         if folder / name not in (files := names_like(folder / name))
         for file in files
     ]
@@ -145,8 +98,8 @@ def link_notes(project: Project, path: Path) -> list[str]:
     real, folder = Path(os.path.realpath(path)), project.checkout
     if not path.is_relative_to(folder) or lies_inside(path, folder):
         return []
-    leads = f"{_shown(path, folder)} is a link to {real}, outside the project's files"
-    if not _is_prose(real):
+    leads = f"{relative_name(path, folder)} is a link to {real}, outside the project's files"
+    if not is_prose(real):
         raise EditRefused(f"{leads}, and that is no markdown file. Name the file to edit.")
     return [f"{leads}."]
 
@@ -157,8 +110,8 @@ def _personal_file(folder: Path, agents: Sequence[str]) -> tuple[Path, str]:
             if git.is_tracked(path):
                 raise EditRefused(f"git tracks {path}, so a personal rule there would be shared.")
             # Shared rules that the new file would switch off are imported, even future ones.
-            lost = _switched_off(folder, [agent], path, _created(folder / COMMON_FILE))
-            names = [_shown(file, folder).replace(" ", "\\ ") for file in lost]
+            lost = _switched_off(folder, [agent], path, once_created(folder / COMMON_FILE))
+            names = [relative_name(file, folder).replace(" ", "\\ ") for file in lost]
             return path, "".join(f"@{name}\n" for name in names)
     titles = " or ".join(_title(agent, folder) for agent in agents)
     raise EditRefused(
@@ -176,7 +129,9 @@ def _global_file(folder: Path, agents: Sequence[str]) -> Path:
 
 def _loads(agent: str, folder: Path, path: Path) -> bool:
     """Whether it does, or would once the file is created."""
-    return _among(path, _everything(rules_files(agent, folder, _created(path)), _created(path)))
+    return is_among(
+        path, all_loaded(rules_files(agent, folder, once_created(path)), once_created(path))
+    )
 
 
 def _switched_off(
@@ -185,74 +140,11 @@ def _switched_off(
     """The files that are loaded now, but not once `path` is created."""
     lost = []
     for agent in agents:
-        then = _created(path, exists)
-        kept = _everything(rules_files(agent, folder, then), then)
-        lost += [f for f in rules_files(agent, folder, exists).loaded if not _among(f, kept)]
+        then = once_created(path, exists)
+        kept = all_loaded(rules_files(agent, folder, then), then)
+        lost += [f for f in rules_files(agent, folder, exists).loaded if not is_among(f, kept)]
     return lost
-
-
-def _everything(files: RulesFiles, exists: Exists) -> list[Path]:
-    direct = [file for file in [files.global_file, *files.loaded] if file and exists(file)]
-    imported = [i for file in direct if files.follows_imports for i in imported_files(file, exists)]
-    return _distinct([*direct, *imported])
-
-
-def _room(files: RulesFiles, sizes: dict[str, int]) -> dict[Path, int]:
-    """How many bytes of the limit are left for each file."""
-    room: dict[Path, int] = {}
-    if (left := files.byte_limit) is not None:
-        for file in files.loaded:
-            room[file] = left
-            left = max(left - _size(file, sizes), 0)
-    return room
-
-
-def _cuts(files: RulesFiles, sizes: dict[str, int], checkout: Path) -> list[str]:
-    return [
-        f"{files.title} reads only {files.byte_limit:,} bytes of a project's rules, so it will "
-        f"cut the last {lost:,} bytes of {_shown(file, checkout)}. "
-        f"Shorten the rules, or raise {files.limit_setting}."
-        for file, room in _room(files, sizes).items()
-        if (lost := _size(file, sizes) - room) > 0
-    ]
-
-
-def _size(file: Path, sizes: dict[str, int]) -> int:
-    real = os.path.realpath(file)
-    return sizes[real] if real in sizes else os.path.getsize(real)
-
-
-def _created(path: Path, exists: Exists = os.path.isfile) -> Exists:
-    return lambda file: exists(file) or _among(file, [path])
-
-
-def _is_prose(path: Path) -> bool:
-    return os.path.realpath(path).lower().endswith((".md", ".mdc", ".markdown", ".txt", "rules"))
-
-
-def _among(path: Path, files: Sequence[Path]) -> bool:
-    return _identity(path) in map(_identity, files)
-
-
-def _distinct(files: Sequence[Path]) -> list[Path]:
-    first: dict[object, Path] = {}
-    for file in files:
-        first.setdefault(_identity(file), file)
-    return list(first.values())
-
-
-def _identity(path: Path) -> object:
-    """The same for every link to a file, and every spelling that the file system accepts."""
-    try:
-        status = os.stat(path)
-    except (OSError, ValueError):
-        return os.path.realpath(path)
-    return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(path)
 
 
 def _title(agent: str, folder: Path) -> str:
     return rules_files(agent, folder).title
-
-
-def _shown(path: Path, folder: Path) -> str:
-    return Path(os.path.relpath(path, folder)).as_posix()

@@ -13,7 +13,7 @@ from saidonce.documents.git import is_shared
 from saidonce.proposals.brief import DEFAULT_BUDGET
 from saidonce.store import memos, reflections
 from saidonce.store.reflections import Decided
-from saidonce.workflows.destinations import loading_warnings
+from saidonce.workflows.loaded_rules import loading_warnings
 from saidonce.workflows.screening import same_edit, screen
 from saidonce.workflows.targets import Document, self_model_file
 from saidonce.workflows.workspace import Workspace

@@ -24,7 +24,7 @@ from saidonce.measure.sightings import Hints
 from saidonce.signals.redaction import redact
 from saidonce.store import memos, reflections
 from saidonce.store import sessions as stored
-from saidonce.workflows.destinations import loaded_files
+from saidonce.workflows.loaded_rules import loaded_files
 from saidonce.workflows.rule_dates import Dates
 from saidonce.workflows.targets import find_target
 from saidonce.workflows.workspace import Workspace

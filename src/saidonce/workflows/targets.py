@@ -17,7 +17,8 @@ from saidonce.core.rules import MARKDOWN_SUFFIXES, Layout, Rule
 from saidonce.core.settings import Preset, Target
 from saidonce.documents.layouts import detect_layout, everything_said, layout_named
 from saidonce.documents.storage import glance_at, read_document
-from saidonce.workflows.destinations import choose_file, link_notes, rules_in_force
+from saidonce.workflows.destinations import choose_file, link_notes
+from saidonce.workflows.loaded_rules import rules_in_force
 from saidonce.workflows.workspace import Workspace
 
 _PRESET_OF_FILE: dict[str, Preset] = {

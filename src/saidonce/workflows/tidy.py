@@ -19,7 +19,7 @@ from saidonce.documents.tidying import Untidy, cutoff, duplicates, movable_rules
 from saidonce.documents.tidying.inventory import Inventory
 from saidonce.workflows import record
 from saidonce.workflows.asking import Answer, ask
-from saidonce.workflows.destinations import LoadedFile, loaded_files
+from saidonce.workflows.loaded_rules import LoadedFile, loaded_files
 from saidonce.workflows.targets import Document, find_target, open_document
 from saidonce.workflows.workspace import Workspace
 
@@ -34,8 +34,8 @@ def tidy(workspace: Workspace, file: str = "", *, model: str = "") -> Findings:
     document = open_document(workspace, find_target(workspace, file))
     if not document.path.exists():
         raise SaidonceError(f"{document.path} does not exist, so there is nothing to tidy.")
-    model = workspace.config.model_for(model or document.target.model or workspace.settings.model)
-    by_model = model not in ("", OFFLINE)
+    model = workspace.config.chosen_model(model, document.target.model)
+    by_model = model != OFFLINE
     untidy = _found_by_code(workspace, document, with_clashes=not by_model)
     answer = _found_by_model(workspace, document, model) if by_model else Answer()
     proposals = _one_for_each_rule([*untidy.proposals, *answer.proposals])
@@ -43,7 +43,7 @@ def tidy(workspace: Workspace, file: str = "", *, model: str = "") -> Findings:
     findings = record.findings_for(workspace, document, proposals[:most], origin="tidy")
     if left := len(proposals[most:]):
         findings.warnings.append(f"{left:,} more were found. Run tidy again after these.")
-    findings.model, findings.usage = model or OFFLINE, answer.usage
+    findings.model, findings.usage = model, answer.usage
     findings.dropped |= answer.dropped
     findings.warnings += _within_limit(untidy.remarks)
     if not findings.proposals:

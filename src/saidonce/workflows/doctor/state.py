@@ -13,7 +13,7 @@ from saidonce.core.project import Project
 from saidonce.core.text import count_of
 from saidonce.workflows import schedule
 from saidonce.workflows.doctor.checks import Check
-from saidonce.workflows.exclusion import is_excluded
+from saidonce.workflows.exclusion import is_excluded_here
 from saidonce.workflows.guards import guard_notice, list_guards
 from saidonce.workflows.last_runs import last_run
 from saidonce.workflows.workspace import Workspace
@@ -71,7 +71,7 @@ def _guards(project: Project) -> Check:
 
 def _background(workspace: Workspace) -> list[Check]:
     topic, settings, checks = "background", workspace.settings, []
-    if is_excluded(workspace.project.key, settings.exclude):
+    if is_excluded_here(workspace):
         checks.append(
             Check(topic, "warning", "This project is excluded.", "saidonce config include")
         )
