@@ -12,6 +12,7 @@ from saidonce.core.errors import UsageError
 from saidonce.core.files import replace_file
 from saidonce.core.home import private_folder
 from saidonce.core.project import Project
+from saidonce.core.settings import OFFLINE, Settings
 from saidonce.workflows.configure import Layer, change_settings, parse_value, shown, split_key
 from saidonce.workflows.exclusion import set_excluded
 
@@ -62,7 +63,12 @@ def get_value(key: str) -> None:
 @team_option
 def set_value(key: str, value: str, user: bool, team: bool) -> None:
     """Change a setting. VALUE is TOML; plain text needs no quotes."""
-    file = change_settings(Project.at("."), {key: parse_value(value)}, _layer(user, team))
+    project, parsed = Project.at("."), parse_value(value)
+    if split_key(key)[-1] == "model" and parsed not in ("", OFFLINE):
+        from saidonce.workflows.models import open_model
+
+        open_model(str(parsed), Settings())  # Refuses what is no model's name, and calls nothing.
+    file = change_settings(project, {key: parsed}, _layer(user, team))
     say(f"Set {key} in {short_path(file)}.")
 
 

@@ -21,6 +21,7 @@ edit 2       reword it
 decline 2    never propose it again
 personal 2   send it to your own file for this project (or: global 2, team 2)
 later        decide another time, with saidonce review"""
+_YES_OR_NO = {"y": "all", "yes": "all", "n": "none", "no": "none"}
 _ORDER = re.compile(r"(edit|decline|personal|global|team|e|d|p|g|t)\s*([0-9].*)")
 
 
@@ -91,6 +92,8 @@ def _ask(findings: Findings, decision: Decision) -> Decision | None:
         say()
         typed = click.prompt("Apply which? (all, none, 1 3, or ? for more)", default="later")
         typed = typed.strip().lower()
+        if len(findings.proposals) == 1:
+            typed = _YES_OR_NO.get(typed, typed)
         try:
             if typed in ("later", "q", "quit"):
                 decided = decision.declined or decision.reworded

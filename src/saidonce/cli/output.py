@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import click
 import msgspec
 
+from saidonce.core.errors import UsageError
 from saidonce.core.text import printable
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 Part = str | tuple[str, str]
 
 _LONG_JOB_BYTES = 50_000_000
+_LEAST_COLUMN = 12
 
 
 def console(*, stderr: bool = False) -> "Console":
@@ -66,10 +68,26 @@ def show_table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> Non
     terminal = console()
     if not terminal.is_terminal:
         terminal.width = 1_000
+    elif terminal.width < sum(map(_least_width, zip(headings, *rows, strict=False))):
+        _show_stacked(headings, rows)
+        return
     with terminal.capture() as captured:
         terminal.print(table)
     for line in captured.get().splitlines():
         click.echo(line.rstrip())
+
+
+def _least_width(column: Sequence[object]) -> int:
+    """With the gap after it."""
+    return min(max(len(str(cell)) for cell in column), _LEAST_COLUMN) + 2
+
+
+def _show_stacked(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """A line for each cell, where columns would break ids and words apart."""
+    for row in rows:
+        say()
+        for heading, cell in zip(headings, row, strict=False):
+            say((f"{heading}: " if heading else "", "bold"), str(cell))
 
 
 def show_counts(title: str, counts: Mapping[str, int]) -> None:
@@ -101,7 +119,7 @@ def confirmed(question: str, *, yes: bool) -> bool:
     if yes:
         return True
     if not at_terminal():
-        raise click.UsageError("Nothing was changed. There is no terminal to ask at: add --yes.")
+        raise UsageError("Nothing was changed. There is no terminal to ask at: add --yes.")
     return click.confirm(question, err=True)
 
 

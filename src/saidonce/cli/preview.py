@@ -103,7 +103,7 @@ def _show_tendency(proposal: Proposal) -> None:
         title, fields = "DEPRECATE", {"Reason": proposal.reason or "No longer observed."}
     else:
         title = "NEW PATTERN" if proposal.action == "add" else "UPDATE"
-        quotes = "; ".join(map(_quoted, proposal.evidence[:_QUOTES_SHOWN]))
+        quotes = "; ".join(list(dict.fromkeys(map(_quoted, proposal.evidence)))[:_QUOTES_SHOWN])
         fields = {
             "Trigger": proposal.trigger or "Any task",
             "Correction": proposal.text,

@@ -6,14 +6,16 @@ import click
 from saidonce.cli import options
 from saidonce.cli.deciding import check_answer, conclude
 from saidonce.cli.lesson_lines import as_fields, show_learnt
-from saidonce.cli.output import at_terminal, note, print_json, warn
+from saidonce.cli.output import at_terminal, note, print_json, short_path, warn
 from saidonce.core.errors import UsageError
+from saidonce.core.proposals import Findings
 from saidonce.core.settings import OFFLINE
 from saidonce.core.text import estimate_tokens
 from saidonce.proposals.reply import MAX_REPLY_CHARACTERS
 from saidonce.workflows.lesson_reflection import learn_beside
+from saidonce.workflows.offline import ANSWERED
 from saidonce.workflows.reflect import Reflection, Request, prepare, propose
-from saidonce.workflows.targets import names_a_target, remember_target
+from saidonce.workflows.targets import default_file, names_a_target, remember_target
 from saidonce.workflows.workspace import Workspace
 
 #: An offline run with fewer proposals than this says that a model would find more.
@@ -135,17 +137,29 @@ def _reflect(
 
             choose_model(reflection)
         findings = propose(reflection)
+    if ANSWERED in findings.dropped and not (findings.proposals or request.again):
+        findings.warnings.append("To see what you passed over or took back, add --again.")
     if findings.model == OFFLINE and findings.turns and len(findings.proposals) < _THIN:
         findings.warnings.append(
             "Offline, only plain orders and repeats are found. A model would find more, such as "
             "lessons said once and in passing: saidonce reflect --model claude-code (or another)."
         )
     if request.file and findings.layout != "self-model":
-        remember_target(workspace, request.file, Path(findings.target))
+        _remember(workspace, request.file, findings)
     shared = {name: flags[name] for name in ("commit", "audience")}
     learnt = learn_beside(reflection, findings)
     conclude(workspace, findings, flags["answer"], as_json=as_json, **shared, **as_fields(learnt))
     return None if as_json else show_learnt(learnt, of_one_run=bool(request.selection.run))
+
+
+def _remember(workspace: Workspace, name: str, findings: Findings) -> None:
+    path = Path(findings.target)
+    if path.resolve() != default_file(workspace, findings.agents).resolve():
+        findings.warnings.append(
+            f"From now on, `reflect` and `add` edit {short_path(path)} in this project. "
+            "To reverse that: saidonce config unset target"
+        )
+    remember_target(workspace, name, path)
 
 
 def _print_briefs(reflection: Reflection, *, as_json: bool) -> None:

@@ -75,7 +75,12 @@ def _read_event() -> Json:
     from _json import make_scanner
 
     text = sys.stdin.buffer.read().decode(errors="replace").lstrip("\ufeff \t\r\n")
-    event: Json = make_scanner(_JsonSettings)(text, 0)[0]  # type: ignore[arg-type]
+    try:
+        event: Json = make_scanner(_JsonSettings)(text, 0)[0]  # type: ignore[arg-type]
+    except (StopIteration, ValueError, SystemError):  # The last: its error class is not loaded.
+        from saidonce.core.errors import UsageError
+
+        raise UsageError("The event on standard input is not JSON") from None
     return event
 
 

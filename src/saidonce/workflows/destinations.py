@@ -37,7 +37,9 @@ def choose_file(
     if audience == "team":
         path = _team_file(folder, agents or AGENTS)
         notes = link_notes(project, path) + _team_notes(folder, agents, path)
-        return Destination(as_spelled(path), notes=notes + _spelling_notes(folder))
+        return Destination(
+            as_spelled(path), opening_of(folder, path), notes + _spelling_notes(folder)
+        )
     if audience == "personal":
         path, opening = _personal_file(folder, agents or AGENTS)
     else:
@@ -74,19 +76,39 @@ def _team_notes(folder: Path, agents: Sequence[str], path: Path) -> list[str]:
         overrides = [file for file in files.loaded if file.name == TEAM_FILES[0]]
         fix = f"remove {overrides[-1].name}" if overrides else files.fix.format(name=name)
         notes.append(f"{files.title} will not load {name}. To change that, {fix}.")
-    for agent in AGENTS:
-        for lost in _switched_off(folder, [agent], path):
-            title = _title(agent, folder)
-            notes.append(
-                f"Once {name} exists, {title} no longer loads {relative_name(lost, folder)}."
-            )
-    return notes
+    return notes + creation_notes(folder, path)
+
+
+def opening_of(folder: Path, path: Path) -> str:
+    """A new file starts by importing the rules that it would otherwise switch off."""
+    if os.path.exists(path):
+        return ""
+    importing = [agent for agent in AGENTS if rules_files(agent, folder).follows_imports]
+    return _imports(_switched_off(folder, importing, path), path)
+
+
+def creation_notes(folder: Path, path: Path) -> list[str]:
+    """What a new file switches off for the agents that follow no import."""
+    if os.path.exists(path):
+        return []
+    return [
+        f"Once {relative_name(path, folder)} exists, {files.title} no longer loads "
+        f"{relative_name(lost, folder)}."
+        for agent in AGENTS
+        if not (files := rules_files(agent, folder)).follows_imports
+        for lost in _switched_off(folder, [agent], path)
+    ]
+
+
+def _imports(files: Sequence[Path], into: Path) -> str:
+    names = [relative_name(file, into.parent).replace(" ", "\\ ") for file in files]
+    return "".join(f"@{name}\n" for name in names)
 
 
 def _spelling_notes(folder: Path) -> list[str]:
     return [
-        f"{relative_name(file, folder)} is not {name}: where letter case counts, as on Linux, agents "
-        "do not load it. Rename it."
+        f"{relative_name(file, folder)} is not {name}: where letter case counts, as on Linux, "
+        "agents do not load it. Rename it."
         for name in TEAM_FILES
         if folder / name not in (files := names_like(folder / name))
         for file in files
@@ -111,8 +133,7 @@ def _personal_file(folder: Path, agents: Sequence[str]) -> tuple[Path, str]:
                 raise EditRefused(f"git tracks {path}, so a personal rule there would be shared.")
             # Shared rules that the new file would switch off are imported, even future ones.
             lost = _switched_off(folder, [agent], path, once_created(folder / COMMON_FILE))
-            names = [relative_name(file, folder).replace(" ", "\\ ") for file in lost]
-            return path, "".join(f"@{name}\n" for name in names)
+            return path, _imports(lost, path)
     titles = " or ".join(_title(agent, folder) for agent in agents)
     raise EditRefused(
         f"There is no personal file for one project that {titles} loads beside the team's rules "

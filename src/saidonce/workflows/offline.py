@@ -21,6 +21,8 @@ from saidonce.workflows.targets import Document
 from saidonce.workflows.workspace import Workspace
 
 MOST_PROPOSALS = 7
+ANSWERED = "answered before, with no new evidence"
+
 _MOST_GUARDS = 3
 
 
@@ -42,7 +44,7 @@ def offline_proposals(
     records = Records.of(workspace, document, gathered)
     found = [*records.strengthenings(guards), *found, *guards]
     fresh = [proposal for proposal in found if not has_no_new_evidence(proposal, seen)]
-    dropped["answered before, with no new evidence"] = len(found) - len(fresh)
+    dropped[ANSWERED] = len(found) - len(fresh)
     wanted = [proposal for proposal in fresh if not focus or _is_about(proposal, focus)]
     dropped["not about the focus"] = len(fresh) - len(wanted)
     laid_out = list(in_layout(wanted, document, turns, dropped))

@@ -22,7 +22,7 @@ from saidonce.store import reflections
 from saidonce.store.sql import as_json
 from saidonce.workflows import guards, record
 from saidonce.workflows.decisions import Decision
-from saidonce.workflows.destinations import choose_file, link_notes
+from saidonce.workflows.destinations import choose_file, link_notes, opening_of
 from saidonce.workflows.landing import FileChange, Landing, Rewrite, land
 from saidonce.workflows.refinement_ledger import note_decision
 from saidonce.workflows.workspace import Workspace
@@ -160,8 +160,10 @@ def _place(
     if proposal.guard:
         return _Place(path=Path(guards.list_guards(workspace.project).file))
     if audience is None:
-        link_notes(workspace.project, Path(findings.target))  # A pull may have made it one since.
-        return _Place(path=Path(findings.target), layout=findings.layout)
+        path = Path(findings.target)
+        link_notes(workspace.project, path)  # A pull may have made it one since.
+        opening = opening_of(workspace.project.checkout, path)
+        return _Place(path=path, layout=findings.layout, opening=opening)
     if proposal.action != "add":
         raise EditRefused("It changes a rule of the target, so it cannot go to another file.")
     destination = choose_file(workspace.project, findings.agents, audience)

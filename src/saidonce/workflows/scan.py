@@ -133,7 +133,10 @@ def scan(
 
 
 def nothing_found(history: History) -> str:
-    return "\n  ".join(["No sessions found. Looked in:", *history.looked_in])
+    places = "\n  ".join(["No sessions found. Looked in:", *history.looked_in])
+    if transcripts.FORGOTTEN in history.skipped:
+        return f"{places}\nTo read what was forgotten again: saidonce forget --reverse"
+    return places
 
 
 def agents_in_use(workspace: Workspace) -> list[str]:

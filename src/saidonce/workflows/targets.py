@@ -17,7 +17,7 @@ from saidonce.core.rules import MARKDOWN_SUFFIXES, Layout, Rule
 from saidonce.core.settings import Preset, Target
 from saidonce.documents.layouts import detect_layout, everything_said, layout_named
 from saidonce.documents.storage import glance_at, read_document
-from saidonce.workflows.destinations import choose_file, link_notes
+from saidonce.workflows.destinations import choose_file, creation_notes, link_notes
 from saidonce.workflows.loaded_rules import rules_in_force
 from saidonce.workflows.workspace import Workspace
 
@@ -99,6 +99,12 @@ def free_name(words: str, taken: Container[str]) -> str:
     return next(name for name in names if name not in taken)
 
 
+def default_file(workspace: Workspace, agents: Sequence[str]) -> Path:
+    """What a bare `reflect` edits."""
+    file = find_target(workspace).file
+    return Path(file) if file else choose_file(workspace.project, agents).path
+
+
 def remember_target(workspace: Workspace, name: str, path: Path) -> None:
     """Make it what a bare `reflect` edits in this project, for this user."""
     if name not in workspace.settings.targets:
@@ -113,7 +119,9 @@ def remember_target(workspace: Workspace, name: str, path: Path) -> None:
 def open_document(workspace: Workspace, target: Target, agents: Sequence[str] = ()) -> Document:
     if target.file:
         path = Path(target.file)
-        notes = link_notes(workspace.project, path)
+        notes = link_notes(workspace.project, path) + creation_notes(
+            workspace.project.checkout, path
+        )
     else:
         # SpecWeave reads its memories from Claude Code's file, whichever agents are in use.
         readers = ["claude-code"] if target.layout == "skill-memories" else agents

@@ -65,7 +65,8 @@ def _applied(
     if rule:
         return _with_text(entries, rule)
     if not entries:
-        raise SaidonceError("Nothing to undo: no applied edit is on record for this.")
+        where = f"of reflection {reflection}" if reflection else "in this project"
+        raise SaidonceError(f"Nothing to undo: no edit {where} is applied.")
     entries = [entry for entry in entries if entry.reflection == entries[-1].reflection]
     applied = [entry.proposal.number for entry in entries]
     if unknown := [number for number in numbers if number not in applied]:

@@ -6,6 +6,7 @@ from datetime import timedelta
 
 from saidonce.core import inbox, notes
 from saidonce.core.clock import now
+from saidonce.core.config import team_file
 from saidonce.core.errors import SaidonceError
 from saidonce.core.faults import recent_faults
 from saidonce.core.home import private_folder, state_folder
@@ -32,7 +33,8 @@ def check_state(project: Project) -> list[Check]:
     try:
         workspace = Workspace(project.checkout)
     except SaidonceError as error:
-        return [Check("settings", "failed", str(error), "saidonce config edit")]
+        flag = " --team" if str(team_file(project)) in str(error) else ""
+        return [Check("settings", "failed", str(error), f"saidonce config edit{flag}")]
     return [_store(workspace), _guards(project), *_background(workspace), *_schedule()]
 
 
