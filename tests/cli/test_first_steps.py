@@ -108,3 +108,17 @@ def test_a_narrow_terminal_keeps_a_lessons_id_whole(rules, monkeypatch):
     lesson = saidonce("lessons", "--json").json["lessons"][0]
     shown = pexpect.run("saidonce lessons", dimensions=(40, 40), encoding="utf-8", timeout=60)
     assert lesson["lesson_id"][:8] in shown and lesson["lesson_type"] in shown
+
+
+def test_config_reports_its_changes_as_json(repo):
+    assert saidonce("config", "set", "commit", "false", "--json").json["key"] == "commit"
+    assert saidonce("config", "get", "commit", "--json").json is False
+    assert saidonce("config", "unset", "commit", "--json").json["file"].endswith("config.toml")
+    assert saidonce("config", "exclude", "--json").json == {"folder": str(repo), "excluded": True}
+    assert saidonce("config", "include", "--json").json["excluded"] is False
+
+
+def test_lessons_from_another_projects_transcripts_are_pointed_to(home, repo):
+    say(home, home / "elsewhere", PNPM)
+    saidonce("reflect", "--from", home / ".claude")
+    assert "have 1: saidonce lessons --all" in saidonce("lessons").out

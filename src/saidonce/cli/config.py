@@ -46,6 +46,7 @@ def command(context: click.Context, as_json: bool) -> None:
 
 @command.command("get")
 @click.argument("key")
+@click.option("--json", is_flag=True, expose_value=False, help="Changes nothing: it is JSON.")
 def get_value(key: str) -> None:
     """Print one setting, as JSON."""
     value: Any = shown(load_config(Project.at(".")).settings)
@@ -61,7 +62,8 @@ def get_value(key: str) -> None:
 @click.argument("value")
 @user_option
 @team_option
-def set_value(key: str, value: str, user: bool, team: bool) -> None:
+@options.json_option
+def set_value(key: str, value: str, user: bool, team: bool, as_json: bool) -> None:
     """Change a setting. VALUE is TOML; plain text needs no quotes."""
     project, parsed = Project.at("."), parse_value(value)
     if split_key(key)[-1] == "model" and parsed not in ("", OFFLINE):
@@ -69,17 +71,18 @@ def set_value(key: str, value: str, user: bool, team: bool) -> None:
 
         open_model(str(parsed), Settings())  # Refuses what is no model's name, and calls nothing.
     file = change_settings(project, {key: parsed}, _layer(user, team))
-    say(f"Set {key} in {short_path(file)}.")
+    _report(f"Set {key} in {short_path(file)}.", as_json, key=key, file=file)
 
 
 @command.command("unset")
 @click.argument("key")
 @user_option
 @team_option
-def unset_value(key: str, user: bool, team: bool) -> None:
+@options.json_option
+def unset_value(key: str, user: bool, team: bool, as_json: bool) -> None:
     """Return a setting to its default, or remove a target."""
     file = change_settings(Project.at("."), {key: None}, _layer(user, team))
-    say(f"{key} is not set in {short_path(file)}.")
+    _report(f"{key} is not set in {short_path(file)}.", as_json, key=key, file=file)
 
 
 @command.command("edit")
@@ -97,24 +100,30 @@ def edit_file(team: bool) -> None:
 
 @command.command("exclude")
 @folder_argument
-def exclude(folder: Path | None) -> None:
+@options.json_option
+def exclude(folder: Path | None, as_json: bool) -> None:
     """Never read this project, or any under FOLDER."""
     workspace = options.open_workspace()
     folder = folder or workspace.project.root
     set_excluded(workspace, folder, excluded=True)
-    say(f"{folder} is excluded. To erase what is already stored: saidonce forget --project FOLDER")
+    erasing = "To erase what is already stored: saidonce forget --project FOLDER"
+    _report(f"{folder} is excluded. {erasing}", as_json, folder=folder, excluded=True)
 
 
 @command.command("include")
 @folder_argument
-def include(folder: Path | None) -> None:
+@options.json_option
+def include(folder: Path | None, as_json: bool) -> None:
     """Reverse an exclusion."""
     workspace = options.open_workspace()
     folder = folder or workspace.project.root
-    if covering := set_excluded(workspace, folder, excluded=False):
-        say(f"{folder} is still excluded, as part of {covering[0]}.")
-    else:
-        say(f"{folder} is not excluded.")
+    covering = set_excluded(workspace, folder, excluded=False)
+    state = f"still excluded, as part of {covering[0]}" if covering else "not excluded"
+    _report(f"{folder} is {state}.", as_json, folder=folder, excluded=bool(covering))
+
+
+def _report(sentence: str, as_json: bool, **fields: object) -> None:
+    return print_json(fields) if as_json else say(sentence)
 
 
 def _layer(user: bool, team: bool) -> Layer:

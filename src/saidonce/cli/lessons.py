@@ -54,7 +54,7 @@ def command(
         return _delete(workspace, delete, as_json=as_json)
     view = View(scope=scope) if everything else _from_run(workspace, run, scope)
     listing = list_lessons(workspace, view, limit=limit or (None if as_json else _SHOWN))
-    return print_json(as_answer(listing)) if as_json else _show(listing)
+    return print_json(as_answer(listing)) if as_json else _show(workspace, listing)
 
 
 def _from_run(workspace: Workspace, name: str | None, scope: Scope | None) -> View:
@@ -73,7 +73,7 @@ def _delete(workspace: Workspace, name: str, *, as_json: bool) -> None:
         say(("It returns only if you say it again. No rules file was changed.", "dim"))
 
 
-def _show(listing: Listing) -> None:
+def _show(workspace: Workspace, listing: Listing) -> None:
     guard = listing.guard
     if listing.lessons:
         show_lessons(listing.lessons)
@@ -87,5 +87,7 @@ def _show(listing: Listing) -> None:
         say((f"This run is {guard.run_id}. For every run and project, use --all.", "dim"))
     if listing.lessons:
         explain_scopes()
+    elif others := list_lessons(workspace, View(), limit=1).guard.matched:
+        say((f"Other runs, scopes or projects have {others:,}: saidonce lessons --all", "dim"))
     else:
         say(("`saidonce reflect` banks the lessons of your sessions.", "dim"))
