@@ -122,3 +122,8 @@ def test_lessons_from_another_projects_transcripts_are_pointed_to(home, repo):
     say(home, home / "elsewhere", PNPM)
     saidonce("reflect", "--from", home / ".claude")
     assert "have 1: saidonce lessons --all" in saidonce("lessons").out
+
+
+def test_a_rule_past_codexs_cut_is_warned_of_before_any_session(repo):
+    commit_rules(repo, "# Shop\n\n" + "word " * 6_550 + "\n")
+    assert "Codex reads only 32,768 bytes" in saidonce("add", "Keep the changelog current.").err

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from saidonce.agents import AGENTS
 from saidonce.agents.loading import COMMON_FILE, Exists, RulesFiles, rules_files
 from saidonce.core.files import distinct_files, is_among
 from saidonce.core.project import Project
@@ -52,7 +53,7 @@ def loading_warnings(
     warnings = []
     if says_it_is_generated(new_text):
         warnings.append(f"{path.name} says that a tool generates it, which may undo this edit.")
-    for agent in agents:
+    for agent in agents or AGENTS:
         warnings += cut_warnings(project, agent, path, sizes)
     return list(dict.fromkeys(warnings))
 
