@@ -36,8 +36,9 @@ def test_the_background_banks_at_run_scope_and_only_reflect_widens(api):
     assert again["decisions"][0]["refused"] == "no_rung_earned"
 
 
-def test_distinct_items_of_one_long_run_are_independent(api):
-    api.ingest(*(item(item_id=f"i{number}") for number in range(8)))
+def test_the_days_of_one_long_run_are_independent(api):
+    days = [1_770_000_000 + 86_400 * day for day in range(8)]
+    api.ingest(*(item(item_id=f"i{day}", occurrence_time=day) for day in days))
     (lesson,) = api.post("reflect", run_id="r1")["lessons"]
     assert (lesson["scope"], lesson["recurrence_count"]) == ("session", 8)
 

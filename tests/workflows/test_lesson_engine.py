@@ -67,11 +67,15 @@ def test_banking_never_widens_and_is_idempotent(space):
 
 
 def test_one_rung_a_reflect_and_none_for_an_unchanged_run(space):
-    turns = [turn(number, run="long") for number in range(6)]
+    turns = [turn(24 * day, run="long") for day in range(6)]
     first = reflect(space, *turns)
     assert first[0].scope == "session"
     assert reflect(space, *turns) == first
     assert reflect(space, *turns, turn(6, run="long"))[0].scope == "global"
+
+
+def test_insisting_in_one_sitting_widens_nothing(space):
+    assert reflect(space, *(turn(number, run="one") for number in range(6)))[0].scope == "run"
 
 
 def test_a_copied_turn_counts_once(space):

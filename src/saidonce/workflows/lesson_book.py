@@ -122,7 +122,7 @@ class LessonBook:
         opposed = [each for rival in rivals for each in self._occurrences_of(rival)]
         standing = _unopposed(own, opposed)
         lesson.contradicted, lesson.disputed = not standing, bool(_unopposed(opposed, own))
-        earned = 0 if lesson.type == "rule" else self._earned(len(standing))
+        earned = 0 if lesson.type == "rule" else self._earned(_independent(standing))
         given = max((_RUNGS.index(each.teaching.scope) for each in standing), default=0)
         rung = max(given, min(earned, _RUNGS.index(old.scope) + rungs))
         lesson.scope = _RUNGS[min(rung, 1) if lesson.disputed else rung]
@@ -135,6 +135,11 @@ class LessonBook:
         if independent < self.thresholds.session_at:
             return 0
         return 2 if independent >= self.thresholds.global_at else 1
+
+
+def _independent(found: Sequence[Occurrence]) -> int:
+    """Insisting in one sitting counts once. Some clients keep one run for months."""
+    return len({(each.run, each.time.date()) for each in found})
 
 
 def _terms(text: str) -> frozenset[str]:
