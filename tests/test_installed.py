@@ -25,7 +25,7 @@ def install(folder, origin, extras):
     def run(*command):
         subprocess.run([sys.executable, "-m", *map(str, command)], env=MACHINE, check=True)
 
-    source = f"git+{ROOT.as_uri()}"
+    source = f"git+file://localhost{ROOT.as_posix()}"  # Older pips want a host after a name.
     if origin == "wheel":
         run("build", "--wheel", "--outdir", folder / "dist", ROOT)
         source = next(folder.glob("dist/*.whl")).as_uri()

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from saidonce.core.errors import ModelError, PromptTooLong
+from saidonce.core.errors import ModelError, PromptTooLong, SaidonceError
 from saidonce.core.settings import Settings
 from saidonce.models.api import ApiModel
 from saidonce.models.retries import Retrying
@@ -101,7 +101,7 @@ def test_a_missing_key_is_named(server, monkeypatch):
 
 def test_a_missing_extra_names_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "pydantic_ai", None)
-    with pytest.raises(ModelError, match=r"pip install 'saidonce\[api\]'"):
+    with pytest.raises(SaidonceError, match=r"pip install '\.\[api\]'"):
         open_model("openai:gpt-6-luna", Settings())
 
 

@@ -27,7 +27,6 @@ HOME = "{home}"
 DOCUMENT = "/v1/documents/rules.md"
 _FILES = ("shop/**/*.*", "state/config.toml", "state/self-model.md")
 _QUESTIONS = (
-    "scan --every-turn",
     "history",
     "review",
     "review --declined",
@@ -47,6 +46,8 @@ def service(key):
 
 def answers(key):
     asked = {each: saidonce(*each.split(), "--json").json for each in _QUESTIONS}
+    turns = saidonce("scan", "--every-turn", "--json").json["signals"]
+    asked["turns"] = [[turn[name] for name in ("session", "time", "text")] for turn in turns]
     with service(key) as api:
         asked["lessons of a client"] = api.lessons(run_id="r1")
         asked["versions"] = api.get(f"{DOCUMENT}/versions", user_id="ana")
