@@ -18,7 +18,7 @@ from pathlib import Path
 
 from saidonce.core.project import Project
 from saidonce.core.rules import Guard
-from saidonce.workflows.guards import GUARDS_FILE, activate, with_guard
+from saidonce.workflows.guarding.guards import GUARDS_FILE, activate, with_guard
 
 LIMIT = 2.5
 ROUNDS = 40

@@ -23,9 +23,9 @@ from resource import RUSAGE_CHILDREN, getrusage
 from saidonce.agents.discovery import discover
 from saidonce.core import inbox
 from saidonce.core.lessons import Lesson
-from saidonce.workflows.background import empty_inbox
-from saidonce.workflows.last_runs import last_run
-from saidonce.workflows.lessons import remember
+from saidonce.workflows.automatic.background import empty_inbox
+from saidonce.workflows.automatic.last_runs import last_run
+from saidonce.workflows.lessons.banking import remember
 from saidonce.workflows.workspace import Workspace
 
 LIMIT = 4

@@ -28,7 +28,7 @@ from saidonce.store import jobs
 from saidonce.store.lessons import Teaching, View
 from saidonce.store.owners import Owner
 from saidonce.store.tables import metadata
-from saidonce.workflows.lesson_views import list_lessons
+from saidonce.workflows.lessons.views import list_lessons
 from saidonce.workflows.service.context import service_workspace
 from saidonce.workflows.service.intake import Sent, ingest
 from saidonce.workflows.service.keys import create_key

@@ -13,7 +13,7 @@ from saidonce.agents.discovery import identify
 from saidonce.agents.reading import read
 from saidonce.core.text import normalised
 from saidonce.core.transcripts import Turn
-from saidonce.workflows.digesting import redact_turn
+from saidonce.workflows.history.digesting import redact_turn
 
 _IMAGE_MARKER = re.compile(r"\[Image[^\]]*\]|</?image[^>]*>")
 _COMPARED = 200

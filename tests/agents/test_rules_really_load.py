@@ -3,8 +3,8 @@
 import pytest
 
 from saidonce.core.project import Project
-from saidonce.workflows.destinations import choose_file
-from saidonce.workflows.loaded_rules import loaded_files
+from saidonce.workflows.targeting.destinations import choose_file
+from saidonce.workflows.targeting.loaded_rules import loaded_files
 from tests.support.documents import add
 from tests.support.real_agents import AGENTS
 

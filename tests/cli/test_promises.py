@@ -2,7 +2,7 @@
 
 import pytest
 
-from saidonce.workflows.lesson_reflection import reflect_mid_session
+from saidonce.workflows.lessons.reflection import reflect_mid_session
 from saidonce.workflows.workspace import Workspace
 from tests.support.background import configure
 from tests.support.cli import saidonce

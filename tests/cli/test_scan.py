@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from saidonce.core.selection import Selection
-from saidonce.workflows import syncing
+from saidonce.workflows.history import syncing
 from saidonce.workflows.scan import scan
 from saidonce.workflows.workspace import Workspace
 from tests.support.cli import saidonce

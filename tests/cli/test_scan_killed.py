@@ -13,8 +13,8 @@ import pytest
 from sqlalchemy import Engine, event
 
 from saidonce.core.errors import SaidonceError
-from saidonce.workflows import syncing
-from saidonce.workflows.parallel import in_parallel
+from saidonce.workflows.history import syncing
+from saidonce.workflows.history.parallel import in_parallel
 from saidonce.workflows.scan import scan
 from saidonce.workflows.workspace import Workspace
 from tests.support.cli import saidonce
@@ -28,7 +28,7 @@ START = ["Run the linter on the changed files", Runs("npm test"), Says("Done."),
 MORE = [Runs("npm i d3"), Says("Added."), "No, use pnpm", Runs("pnpm add d3")]
 SLEEPING_WORKERS = """
 import time
-from saidonce.workflows.parallel import in_parallel
+from saidonce.workflows.history.parallel import in_parallel
 for _ in in_parallel(time.sleep, [0, 600, 600], workers=2):
     print(flush=True)
 """

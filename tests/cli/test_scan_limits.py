@@ -9,7 +9,7 @@ from datetime import timedelta
 import pytest
 
 from saidonce.core.selection import Selection
-from saidonce.workflows import recipe, signals
+from saidonce.workflows.history import recipe, signals
 from saidonce.workflows.scan import scan
 from saidonce.workflows.workspace import Workspace
 from tests.support.cli import saidonce
@@ -53,7 +53,9 @@ def test_a_new_detector_or_reader_reads_everything_again(home, repo, monkeypatch
         recipe.PACKAGE, home / "package", ignore=shutil.ignore_patterns("__pycache__")
     )
     monkeypatch.setattr(recipe, "PACKAGE", package)
-    monkeypatch.setattr("saidonce.workflows.syncing.code_stamp", recipe.code_stamp.__wrapped__)
+    monkeypatch.setattr(
+        "saidonce.workflows.history.syncing.code_stamp", recipe.code_stamp.__wrapped__
+    )
     say(home, repo, "No, use pnpm")
     assert [scan(Workspace()).newly_read for _ in range(2)] == [1, 0]
     with open(package / changed, "ab") as file:

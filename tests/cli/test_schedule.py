@@ -14,8 +14,8 @@ import pytest
 
 from saidonce.core.clock import now
 from saidonce.schedulers import SCHEDULERS
-from saidonce.workflows import scheduled_runs
-from saidonce.workflows.last_runs import last_run
+from saidonce.workflows.automatic import scheduled_runs
+from saidonce.workflows.automatic.last_runs import last_run
 from tests.support.background import configure, waiting
 from tests.support.cli import saidonce
 from tests.support.schedulers import stand_in

@@ -7,7 +7,7 @@ from saidonce.core.proposals import Proposal
 from saidonce.core.rules import Guard
 from saidonce.core.transcripts import ToolCall, Turn
 from saidonce.guards.bans import bans_in
-from saidonce.workflows.guards import guard_proposals
+from saidonce.workflows.guarding.guards import guard_proposals
 from tests.support.guards import NO_NPM, put_guards
 
 RULE = "Never run `npm install`; use `pnpm install`."

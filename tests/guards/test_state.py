@@ -2,7 +2,7 @@ import pytest
 
 from saidonce.core.project import Project
 from saidonce.core.rules import Guard
-from saidonce.workflows import guards
+from saidonce.workflows.guarding import guards
 from tests.support.git import git
 from tests.support.guards import NO_NPM, answer, is_refused, put_guards, tool_event
 

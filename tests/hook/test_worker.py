@@ -13,8 +13,8 @@ import pytest
 from saidonce.core import inbox, notes
 from saidonce.hook.inbox import start_context
 from saidonce.store import database
-from saidonce.workflows.background import empty_inbox
-from saidonce.workflows.last_runs import last_run
+from saidonce.workflows.automatic.background import empty_inbox
+from saidonce.workflows.automatic.last_runs import last_run
 from tests.support.background import (
     configure,
     end,

@@ -7,7 +7,7 @@ import pytest
 from saidonce.core.errors import ModelError, UsageError
 from saidonce.core.home import CHILD_VARIABLE
 from saidonce.core.settings import Settings
-from saidonce.workflows.models import Offer, available_models, open_model
+from saidonce.workflows.proposing.models import Offer, available_models, open_model
 
 BY_KEY = Settings(billing="key")
 

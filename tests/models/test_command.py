@@ -7,7 +7,7 @@ from saidonce.core.home import CHILD_VARIABLE
 from saidonce.core.settings import Limits, Settings
 from saidonce.models.command import CommandModel
 from saidonce.models.retries import Retrying
-from saidonce.workflows.models import open_model
+from saidonce.workflows.proposing.models import open_model
 
 
 def complete(command):

@@ -11,7 +11,7 @@ from sqlalchemy import select
 
 from saidonce.store.lessons import View
 from saidonce.store.tables import metadata
-from saidonce.workflows.lesson_views import list_lessons
+from saidonce.workflows.lessons.views import list_lessons
 from saidonce.workflows.service.keys import create_key, revoke_key
 from tests.support.service import SECRET, Api, ScriptedModel, item
 

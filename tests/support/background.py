@@ -4,7 +4,7 @@ import json
 import os
 
 from saidonce.core import inbox
-from saidonce.workflows.background import empty_inbox
+from saidonce.workflows.automatic.background import empty_inbox
 from tests.support.cli import saidonce
 from tests.support.guards import answer
 from tests.support.waiting import wait_for

@@ -9,7 +9,7 @@ from saidonce.core.rules import Guard
 from saidonce.guards.matching import Inspection
 from saidonce.guards.needles import needles_of
 from saidonce.guards.prefilter import Prefilter, names_among
-from saidonce.workflows.guards import GUARDS_FILE, activate, with_guard
+from saidonce.workflows.guarding.guards import GUARDS_FILE, activate, with_guard
 
 HOOK = [sys.executable, "-c", "import sys; from saidonce.hook.main import main; sys.exit(main())"]
 NO_NPM = Guard(kind="command", pattern="npm install", reason="Use pnpm install.")

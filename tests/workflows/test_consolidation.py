@@ -11,10 +11,10 @@ from saidonce.core import inbox, notes
 from saidonce.core.clock import now
 from saidonce.core.text import estimate_tokens
 from saidonce.hook import inbox as hook
-from saidonce.workflows import expiry
-from saidonce.workflows.background import empty_inbox
-from saidonce.workflows.last_runs import last_run
-from saidonce.workflows.targets import self_model_file
+from saidonce.workflows.automatic.background import empty_inbox
+from saidonce.workflows.automatic.last_runs import last_run
+from saidonce.workflows.history import expiry
+from saidonce.workflows.targeting.targets import self_model_file
 from tests.support.background import configure, end, waiting
 from tests.support.cli import saidonce
 from tests.support.git import git

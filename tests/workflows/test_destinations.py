@@ -4,8 +4,8 @@ import pytest
 
 from saidonce.core.errors import EditRefused
 from saidonce.core.project import Project
-from saidonce.workflows.destinations import choose_file
-from saidonce.workflows.loaded_rules import (
+from saidonce.workflows.targeting.destinations import choose_file
+from saidonce.workflows.targeting.loaded_rules import (
     LoadedFile,
     loaded_files,
     loading_warnings,

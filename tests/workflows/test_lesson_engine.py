@@ -8,18 +8,18 @@ from saidonce.core.lessons import Lesson
 from saidonce.core.transcripts import Turn
 from saidonce.store.lessons import View
 from saidonce.store.owners import Owner
-from saidonce.workflows.lesson_views import (
-    lessons_across_projects,
-    list_lessons,
-    travelling_lessons,
-)
-from saidonce.workflows.lessons import (
+from saidonce.workflows.lessons.banking import (
     bank,
     cited_turns,
     delete_lesson,
     erase_lessons,
     remember,
     widen,
+)
+from saidonce.workflows.lessons.views import (
+    lessons_across_projects,
+    list_lessons,
+    travelling_lessons,
 )
 from tests.support.service import PNPM, SECRET, ScriptedModel
 

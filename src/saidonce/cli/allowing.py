@@ -6,11 +6,11 @@ import msgspec
 from saidonce.cli.output import confirmed, say, short_path
 from saidonce.core.settings import OFFLINE
 from saidonce.core.text import count_of
-from saidonce.workflows.configure import Layer, change_settings
-from saidonce.workflows.models import open_model
-from saidonce.workflows.switches import Chosen, set_for_target
-from saidonce.workflows.targets import find_target
-from saidonce.workflows.unwatched import allowed_model
+from saidonce.workflows.automatic.switches import Chosen, set_for_target
+from saidonce.workflows.automatic.unwatched import allowed_model
+from saidonce.workflows.proposing.models import open_model
+from saidonce.workflows.settings.configure import Layer, change_settings
+from saidonce.workflows.targeting.targets import find_target
 from saidonce.workflows.workspace import Workspace
 
 _OFFERED_EDITS = 3

@@ -12,14 +12,14 @@ from saidonce.cli.output import at_terminal, print_json, say, short_path, show_d
 from saidonce.cli.preview import show_findings, show_outcome
 from saidonce.core.errors import UsageError
 from saidonce.core.text import count_of
-from saidonce.workflows.bulletins import write_bulletin
-from saidonce.workflows.exclusion import is_automatic
-from saidonce.workflows.last_runs import last_run
+from saidonce.workflows.automatic.bulletins import write_bulletin
+from saidonce.workflows.automatic.last_runs import last_run
+from saidonce.workflows.automatic.scheduled_runs import Ran, run_scheduled
+from saidonce.workflows.automatic.switches import Chosen, choose_target, switch_automatic
 from saidonce.workflows.reflect import Request
 from saidonce.workflows.review import Outcome
-from saidonce.workflows.scheduled_runs import Ran, run_scheduled
-from saidonce.workflows.switches import Chosen, choose_target, switch_automatic
-from saidonce.workflows.targets import remember_target
+from saidonce.workflows.settings.exclusion import is_automatic
+from saidonce.workflows.targeting.targets import remember_target
 from saidonce.workflows.workspace import Workspace
 
 

@@ -5,9 +5,9 @@ from saidonce.cli.output import confirmed, print_json, say, show_counts, warn
 from saidonce.cli.stats_view import show_days
 from saidonce.core.selection import Selection
 from saidonce.core.text import count_of
-from saidonce.workflows import backfill
-from saidonce.workflows.asking import run_cap
-from saidonce.workflows.backfill import Filled, Quotation
+from saidonce.workflows.measuring import backfill
+from saidonce.workflows.measuring.backfill import Filled, Quotation
+from saidonce.workflows.proposing.asking import run_cap
 
 _DAYS_SHOWN = 10
 

@@ -13,8 +13,14 @@ from saidonce.core.files import replace_file
 from saidonce.core.home import private_folder
 from saidonce.core.project import Project
 from saidonce.core.settings import OFFLINE, Settings
-from saidonce.workflows.configure import Layer, change_settings, parse_value, shown, split_key
-from saidonce.workflows.exclusion import set_excluded
+from saidonce.workflows.settings.configure import (
+    Layer,
+    change_settings,
+    parse_value,
+    shown,
+    split_key,
+)
+from saidonce.workflows.settings.exclusion import set_excluded
 
 user_option = click.option("--user", is_flag=True, help="For all your projects.")
 team_option = click.option("--team", is_flag=True, help="In the project's shared saidonce.toml.")
@@ -67,7 +73,7 @@ def set_value(key: str, value: str, user: bool, team: bool, as_json: bool) -> No
     """Change a setting. VALUE is TOML; plain text needs no quotes."""
     project, parsed = Project.at("."), parse_value(value)
     if split_key(key)[-1] == "model" and parsed not in ("", OFFLINE):
-        from saidonce.workflows.models import open_model
+        from saidonce.workflows.proposing.models import open_model
 
         open_model(str(parsed), Settings())  # Refuses what is no model's name, and calls nothing.
     file = change_settings(project, {key: parsed}, _layer(user, team))

@@ -5,9 +5,9 @@ import click
 from saidonce.cli.output import say
 from saidonce.core.settings import OFFLINE
 from saidonce.core.text import count_of
-from saidonce.workflows.configure import change_settings
-from saidonce.workflows.models import available_models
+from saidonce.workflows.proposing.models import available_models
 from saidonce.workflows.reflect import Reflection
+from saidonce.workflows.settings.configure import change_settings
 
 
 def choose_model(reflection: Reflection) -> None:

@@ -4,10 +4,10 @@ from saidonce.cli.deciding import carry_out, conclude
 from saidonce.cli.output import confirmed, print_json, say, short_path, show_table, warn
 from saidonce.cli.preview import show_findings
 from saidonce.core.text import count_of
-from saidonce.workflows import record
-from saidonce.workflows.decisions import Decision
-from saidonce.workflows.skill_memories import Learnings, propose_clearing
-from saidonce.workflows.skill_ranking import Suggestion
+from saidonce.workflows.edits import record
+from saidonce.workflows.edits.decisions import Decision
+from saidonce.workflows.skills.memories import Learnings, propose_clearing
+from saidonce.workflows.skills.ranking import Suggestion
 from saidonce.workflows.status import Status, status
 from saidonce.workflows.workspace import Workspace
 

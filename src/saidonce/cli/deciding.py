@@ -12,7 +12,7 @@ from saidonce.cli.preview import show_findings, show_outcome
 from saidonce.core.errors import UsageError
 from saidonce.core.proposals import Audience, Findings
 from saidonce.workflows import review
-from saidonce.workflows.decisions import Decision, parse_answer, parse_numbers
+from saidonce.workflows.edits.decisions import Decision, parse_answer, parse_numbers
 from saidonce.workflows.workspace import Workspace
 
 _HELP = """\

@@ -9,8 +9,8 @@ from saidonce.core.calls import Call, Write
 from saidonce.core.project import Project
 from saidonce.core.rules import Guard, GuardKind
 from saidonce.core.text import one_line
-from saidonce.workflows import guards
-from saidonce.workflows.guards import Listed
+from saidonce.workflows.guarding import guards
+from saidonce.workflows.guarding.guards import Listed
 
 _NONE_YET = 'No guards. To add one: saidonce guard add --command "git add ." --reason "…"'
 
@@ -45,7 +45,7 @@ def add(
 ) -> None:
     """Add a guard, after seeing what it would have stopped."""
     from saidonce.cli.deciding import conclude
-    from saidonce.workflows.guard_edits import propose_guard
+    from saidonce.workflows.guarding.guard_edits import propose_guard
 
     offered: dict[GuardKind, str | None] = {"command": words, "path": path, "content": content}
     given = [(kind, pattern) for kind, pattern in offered.items() if pattern is not None]
@@ -69,7 +69,7 @@ def remove(guard: tuple[str, ...], commit: bool | None, yes: bool, as_json: bool
     At a terminal you see the change first. Elsewhere, naming the guard approves it.
     """
     from saidonce.cli.deciding import conclude
-    from saidonce.workflows.guard_edits import propose_removal
+    from saidonce.workflows.guarding.guard_edits import propose_removal
 
     workspace = options.open_workspace()
     findings = propose_removal(workspace, " ".join(guard))
@@ -155,7 +155,7 @@ def _set_paused(name: str, *, paused: bool, as_json: bool) -> None:
 
 
 def _backtest_all(*, as_json: bool) -> None:
-    from saidonce.workflows.guard_edits import backtest
+    from saidonce.workflows.guarding.guard_edits import backtest
 
     workspace = options.open_workspace()
     listing = guards.list_guards(workspace.project).guards

@@ -6,7 +6,7 @@ from saidonce.cli import options
 from saidonce.cli.output import print_json, say, short_path
 from saidonce.core.proposals import Findings
 from saidonce.core.text import count_of
-from saidonce.workflows.record import history
+from saidonce.workflows.edits.record import history
 
 _SHOWN = 10
 

@@ -7,8 +7,8 @@ from saidonce.cli.output import say, short_path, show_table
 from saidonce.core.lessons import SCOPE_MEANINGS
 from saidonce.core.text import count_of
 from saidonce.store.lessons import StoredLesson
-from saidonce.workflows.lesson_reflection import Learnt
-from saidonce.workflows.lesson_views import in_brief
+from saidonce.workflows.lessons.reflection import Learnt
+from saidonce.workflows.lessons.views import in_brief
 
 _ID_SHOWN = 8
 _WIDENED_SHOWN = 3

@@ -8,9 +8,9 @@ from saidonce.cli.output import print_json, say, warn
 from saidonce.core.errors import UsageError
 from saidonce.core.lessons import Scope
 from saidonce.store.lessons import View
-from saidonce.workflows.lesson_runs import latest_run, run_named
-from saidonce.workflows.lesson_views import Listing, as_answer, in_mubit_form, list_lessons
-from saidonce.workflows.lessons import delete_named
+from saidonce.workflows.lessons.banking import delete_named
+from saidonce.workflows.lessons.runs import latest_run, run_named
+from saidonce.workflows.lessons.views import Listing, as_answer, in_mubit_form, list_lessons
 from saidonce.workflows.workspace import Workspace
 
 _SHOWN = 20

@@ -7,7 +7,7 @@ from saidonce.core.lessons import Evidence
 from saidonce.core.proposals import HIGH_CONFIDENCE, Audience, Findings, Proposal
 from saidonce.core.text import count_of, one_line, shorten
 from saidonce.workflows import review
-from saidonce.workflows.landing import FileChange
+from saidonce.workflows.edits.landing import FileChange
 from saidonce.workflows.self_model import self_model_id
 from saidonce.workflows.workspace import Workspace
 

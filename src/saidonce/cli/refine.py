@@ -8,11 +8,16 @@ from saidonce.cli.output import print_json, say, warn
 from saidonce.cli.preview import show_findings
 from saidonce.core.errors import UsageError
 from saidonce.core.text import count_of
-from saidonce.workflows import record
-from saidonce.workflows.refine import LAST_INCREMENTS, Request, propose_refinement, signals_for
+from saidonce.workflows.edits import record
 from saidonce.workflows.review import Outcome
-from saidonce.workflows.skill_files import SkillScope
-from saidonce.workflows.skill_signals import Signals
+from saidonce.workflows.skills.files import SkillScope
+from saidonce.workflows.skills.refine import (
+    LAST_INCREMENTS,
+    Request,
+    propose_refinement,
+    signals_for,
+)
+from saidonce.workflows.skills.signals import Signals
 
 
 @click.command("refine")

@@ -6,8 +6,9 @@ from saidonce.cli.output import print_json, say, short_path, show_table
 from saidonce.core.errors import SaidonceError, UsageError
 from saidonce.core.proposals import Audience, Findings
 from saidonce.core.text import count_of
-from saidonce.workflows import record, review
-from saidonce.workflows.decisions import Decision, parse_answer, parse_numbers
+from saidonce.workflows import review
+from saidonce.workflows.edits import record
+from saidonce.workflows.edits.decisions import Decision, parse_answer, parse_numbers
 from saidonce.workflows.workspace import Workspace
 
 _NOTHING = "Nothing waits for review."

@@ -9,10 +9,10 @@ from saidonce.cli.output import at_terminal, print_json, say, short_path, show_t
 from saidonce.core.errors import UsageError
 from saidonce.core.settings import Schedule
 from saidonce.schedulers import SCHEDULERS
-from saidonce.workflows import schedule
-from saidonce.workflows.exclusion import is_automatic
-from saidonce.workflows.scheduled_runs import scheduled_targets
-from saidonce.workflows.switches import choose_target
+from saidonce.workflows.automatic import schedule
+from saidonce.workflows.automatic.scheduled_runs import scheduled_targets
+from saidonce.workflows.automatic.switches import choose_target
+from saidonce.workflows.settings.exclusion import is_automatic
 
 _PERIOD = {"daily": "day", "weekly": "week"}
 

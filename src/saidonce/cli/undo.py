@@ -3,7 +3,7 @@ import click
 from saidonce.cli import options
 from saidonce.cli.output import print_json, show_diff
 from saidonce.cli.preview import show_change
-from saidonce.workflows.decisions import parse_numbers
+from saidonce.workflows.edits.decisions import parse_numbers
 from saidonce.workflows.undo import undo
 
 

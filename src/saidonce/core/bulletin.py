@@ -1,4 +1,4 @@
-"""What the hooks need to know of one checkout, worked out beforehand by `workflows.bulletins`."""
+"""What the hooks need to know of one checkout, worked out by `workflows.automatic.bulletins`."""
 
 from __future__ import annotations
 

@@ -59,7 +59,7 @@ def _is_our_own_call() -> bool:
 def _bulletin_for(cwd: str) -> Bulletin:
     if known := bulletin.current_bulletin(bulletin.bulletin_name(cwd or ".")):
         return known
-    from saidonce.workflows.bulletins import write_bulletin
+    from saidonce.workflows.automatic.bulletins import write_bulletin
     from saidonce.workflows.workspace import Workspace
 
     return write_bulletin(Workspace(cwd or "."))

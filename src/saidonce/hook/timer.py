@@ -12,7 +12,7 @@ def main() -> None:
     try:
         timetable = read_timetable()
         os.environ.update(timetable.environment)
-        from saidonce.workflows.scheduled_runs import run_everywhere
+        from saidonce.workflows.automatic.scheduled_runs import run_everywhere
 
         run_everywhere(timetable.projects)
     except Exception as error:

@@ -24,7 +24,7 @@ def main() -> None:
 
 def _work() -> None:
     try:
-        from saidonce.workflows.background import empty_inbox
+        from saidonce.workflows.automatic.background import empty_inbox
 
         empty_inbox()
     except Exception as error:

@@ -10,11 +10,11 @@ from saidonce.core.lessons import Importance, LessonType, Scope
 from saidonce.core.text import count_of
 from saidonce.mcp.project import opened
 from saidonce.store.lessons import StoredLesson, Teaching
-from saidonce.workflows import record
-from saidonce.workflows.lesson_reflection import reflect_mid_session
-from saidonce.workflows.lesson_runs import Run, latest_run, run_named
-from saidonce.workflows.lesson_views import as_answer, in_brief, list_lessons
-from saidonce.workflows.lessons import delete_named, remember
+from saidonce.workflows.edits import record
+from saidonce.workflows.lessons.banking import delete_named, remember
+from saidonce.workflows.lessons.reflection import reflect_mid_session
+from saidonce.workflows.lessons.runs import Run, latest_run, run_named
+from saidonce.workflows.lessons.views import as_answer, in_brief, list_lessons
 from saidonce.workflows.scan import scan
 from saidonce.workflows.workspace import Workspace
 

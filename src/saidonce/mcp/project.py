@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from saidonce.core.errors import SaidonceError
-from saidonce.workflows.exclusion import is_excluded_here
+from saidonce.workflows.settings.exclusion import is_excluded_here
 from saidonce.workflows.workspace import Workspace
 
 

@@ -8,8 +8,8 @@ from pydantic import Field
 from saidonce.core.errors import UsageError
 from saidonce.core.proposals import Findings
 from saidonce.mcp.project import opened
-from saidonce.workflows import record
-from saidonce.workflows.decisions import Decision, parse_answer
+from saidonce.workflows.edits import record
+from saidonce.workflows.edits.decisions import Decision, parse_answer
 from saidonce.workflows.review import decide, preview
 from saidonce.workflows.workspace import Workspace
 

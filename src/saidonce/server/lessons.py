@@ -23,7 +23,7 @@ from saidonce.server.fields import (
 )
 from saidonce.server.gate import Caller, guarded_router
 from saidonce.store.lessons import StoredLesson, Teaching, View
-from saidonce.workflows.lesson_views import in_mubit_form, list_lessons
+from saidonce.workflows.lessons.views import in_mubit_form, list_lessons
 from saidonce.workflows.service.intake import project_of
 from saidonce.workflows.service.learning import Reflected, Window, reflect_on_run
 from saidonce.workflows.service.recall import delete_by_id

@@ -22,7 +22,7 @@ from saidonce.server.gate import Caller, guarded_router
 from saidonce.store.activity import LESSON, Paging
 from saidonce.store.items import Item
 from saidonce.store.lessons import StoredLesson, View
-from saidonce.workflows.lesson_views import in_mubit_form
+from saidonce.workflows.lessons.views import in_mubit_form
 from saidonce.workflows.service import recall
 from saidonce.workflows.service.intake import project_of
 

@@ -1,1 +1,1 @@
-"""The library's API. Each module is one job that the front ends call."""
+"""The library's API. The main jobs are modules, and the rest is grouped by job."""

@@ -8,9 +8,9 @@ from saidonce.core.text import one_line, shorten
 from saidonce.documents.tendencies import name_from
 from saidonce.proposals.offline.topics import section_for
 from saidonce.signals.redaction import redact
-from saidonce.workflows import record
+from saidonce.workflows.edits import record
 from saidonce.workflows.scan import agents_in_use
-from saidonce.workflows.targets import find_target, open_document
+from saidonce.workflows.targeting.targets import find_target, open_document
 from saidonce.workflows.workspace import Workspace
 
 LONGEST_RULE = 2_000

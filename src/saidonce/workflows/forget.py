@@ -17,10 +17,10 @@ from saidonce.store import erasure, reflections
 from saidonce.store import sessions as stored
 from saidonce.store.sessions import StoredSession
 from saidonce.store.sql import as_json
-from saidonce.workflows.lessons import erase_lessons
+from saidonce.workflows.history.syncing import transcript_key
+from saidonce.workflows.lessons.banking import erase_lessons
 from saidonce.workflows.scan import with_id
-from saidonce.workflows.skill_signals import erase_signals
-from saidonce.workflows.syncing import transcript_key
+from saidonce.workflows.skills.signals import erase_signals
 from saidonce.workflows.workspace import Workspace
 
 

@@ -10,11 +10,11 @@ from saidonce.core.proposals import Findings, Proposal
 from saidonce.core.rules import Layout
 from saidonce.core.selection import Selection
 from saidonce.core.settings import OFFLINE, Target
-from saidonce.workflows import record
-from saidonce.workflows.evidence import Gathered, gather
-from saidonce.workflows.offline import offline_proposals
-from saidonce.workflows.superseding import is_repeatable, worded_by_model
-from saidonce.workflows.targets import Document, find_target, open_document
+from saidonce.workflows.edits import record
+from saidonce.workflows.edits.superseding import is_repeatable, worded_by_model
+from saidonce.workflows.proposing.evidence import Gathered, gather
+from saidonce.workflows.proposing.offline import offline_proposals
+from saidonce.workflows.targeting.targets import Document, find_target, open_document
 from saidonce.workflows.workspace import Workspace
 
 
@@ -83,7 +83,7 @@ def prepare(workspace: Workspace, request: Request) -> Reflection:
 
 def propose(reflection: Reflection) -> Findings:
     if reflection.model and reflection.model != OFFLINE:
-        from saidonce.workflows.by_model import reflect_by_model
+        from saidonce.workflows.proposing.by_model import reflect_by_model
 
         return reflect_by_model(reflection)
     request = reflection.request

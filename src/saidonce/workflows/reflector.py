@@ -10,7 +10,7 @@ from saidonce.core.proposals import Findings
 from saidonce.core.rules import Layout
 from saidonce.core.selection import Selection
 from saidonce.workflows import self_model
-from saidonce.workflows.decisions import Decision
+from saidonce.workflows.edits.decisions import Decision
 from saidonce.workflows.reflect import Request, reflect
 from saidonce.workflows.review import Outcome, decide
 from saidonce.workflows.undo import Undone, undo

@@ -20,11 +20,12 @@ from saidonce.proposals.flags import flags_for
 from saidonce.signals.redaction import redact
 from saidonce.store import reflections
 from saidonce.store.sql import as_json
-from saidonce.workflows import guards, record
-from saidonce.workflows.decisions import Decision
-from saidonce.workflows.destinations import choose_file, link_notes, opening_of
-from saidonce.workflows.landing import FileChange, Landing, Rewrite, land
-from saidonce.workflows.refinement_ledger import note_decision
+from saidonce.workflows.edits import record
+from saidonce.workflows.edits.decisions import Decision
+from saidonce.workflows.edits.landing import FileChange, Landing, Rewrite, land
+from saidonce.workflows.guarding import guards
+from saidonce.workflows.skills.ledger import note_decision
+from saidonce.workflows.targeting.destinations import choose_file, link_notes, opening_of
 from saidonce.workflows.workspace import Workspace
 
 _DONE = {

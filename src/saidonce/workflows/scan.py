@@ -15,9 +15,9 @@ from saidonce.core.transcripts import ToolCall, Turn
 from saidonce.store import sessions as stored
 from saidonce.store import transcripts
 from saidonce.store.sessions import StoredSession
-from saidonce.workflows.exclusion import is_excluded
-from saidonce.workflows.expiry import expire_old_turns
-from saidonce.workflows.syncing import sync, transcript_key
+from saidonce.workflows.history.expiry import expire_old_turns
+from saidonce.workflows.history.syncing import sync, transcript_key
+from saidonce.workflows.settings.exclusion import is_excluded
 from saidonce.workflows.workspace import Workspace
 
 _LONGEST_WINDOW_DAYS = 36_500

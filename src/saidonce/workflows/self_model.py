@@ -10,8 +10,8 @@ import msgspec
 from saidonce.core.errors import UsageError
 from saidonce.core.proposals import Findings, Proposal
 from saidonce.core.text import normalised
-from saidonce.workflows import record
-from saidonce.workflows.targets import find_target, open_document
+from saidonce.workflows.edits import record
+from saidonce.workflows.targeting.targets import find_target, open_document
 from saidonce.workflows.workspace import Workspace
 
 

@@ -3,12 +3,12 @@
 import msgspec
 
 from saidonce.core.settings import Automatic
-from saidonce.workflows import record
+from saidonce.workflows.edits import record
 from saidonce.workflows.scan import agents_in_use
-from saidonce.workflows.skill_memories import Learnings, learnings
-from saidonce.workflows.skill_ranking import Suggestion, suggestions
-from saidonce.workflows.skill_signals import collect
-from saidonce.workflows.targets import find_target, open_document
+from saidonce.workflows.skills.memories import Learnings, learnings
+from saidonce.workflows.skills.ranking import Suggestion, suggestions
+from saidonce.workflows.skills.signals import collect
+from saidonce.workflows.targeting.targets import find_target, open_document
 from saidonce.workflows.workspace import Workspace
 
 _RECENT = 5

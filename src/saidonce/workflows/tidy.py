@@ -17,10 +17,10 @@ from saidonce.documents.outline import outline_of
 from saidonce.documents.storage import glance_at
 from saidonce.documents.tidying import Untidy, cutoff, duplicates, movable_rules, stale
 from saidonce.documents.tidying.inventory import Inventory
-from saidonce.workflows import record
-from saidonce.workflows.asking import Answer, ask
-from saidonce.workflows.loaded_rules import LoadedFile, loaded_files
-from saidonce.workflows.targets import Document, find_target, open_document
+from saidonce.workflows.edits import record
+from saidonce.workflows.proposing.asking import Answer, ask
+from saidonce.workflows.targeting.loaded_rules import LoadedFile, loaded_files
+from saidonce.workflows.targeting.targets import Document, find_target, open_document
 from saidonce.workflows.workspace import Workspace
 
 _MOST_REMARKS = 20
@@ -90,8 +90,8 @@ def _always_loaded_too(
 
 
 def _found_by_model(workspace: Workspace, document: Document, model: str) -> Answer:
-    from saidonce.workflows.by_model import subject_of
-    from saidonce.workflows.models import open_model
+    from saidonce.workflows.proposing.by_model import subject_of
+    from saidonce.workflows.proposing.models import open_model
 
     subject = replace(subject_of(workspace, document), task="tidy")
     answer = ask(workspace, open_model(model, workspace.settings), subject, [])

@@ -15,8 +15,9 @@ from saidonce.documents.patches import revert
 from saidonce.documents.storage import locked, read_document
 from saidonce.store import reflections
 from saidonce.store.reflections import Decided
-from saidonce.workflows import guards, record
-from saidonce.workflows.landing import FileChange, Landing, Rewrite, land
+from saidonce.workflows.edits import record
+from saidonce.workflows.edits.landing import FileChange, Landing, Rewrite, land
+from saidonce.workflows.guarding import guards
 from saidonce.workflows.workspace import Workspace
 
 

@@ -61,7 +61,7 @@ class Workspace:
         return store
 
     def _tell_the_hooks(self, tables: set[str]) -> None:
-        from saidonce.workflows.news import publish
+        from saidonce.workflows.automatic.news import publish
 
         publish(self, tables)
 

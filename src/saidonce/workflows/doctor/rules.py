@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from saidonce.agents.loading import rules_files
 from saidonce.core.errors import EditRefused
 from saidonce.core.project import Project
-from saidonce.workflows.destinations import choose_file
 from saidonce.workflows.doctor.checks import Check
-from saidonce.workflows.loaded_rules import cut_warnings, loaded_files
+from saidonce.workflows.targeting.destinations import choose_file
+from saidonce.workflows.targeting.loaded_rules import cut_warnings, loaded_files
 
 _TOPIC = "rules"
 

@@ -12,11 +12,11 @@ from saidonce.core.faults import recent_faults
 from saidonce.core.home import private_folder, state_folder
 from saidonce.core.project import Project
 from saidonce.core.text import count_of
-from saidonce.workflows import schedule
+from saidonce.workflows.automatic import schedule
+from saidonce.workflows.automatic.last_runs import last_run
 from saidonce.workflows.doctor.checks import Check
-from saidonce.workflows.exclusion import is_excluded_here
-from saidonce.workflows.guards import guard_notice, list_guards
-from saidonce.workflows.last_runs import last_run
+from saidonce.workflows.guarding.guards import guard_notice, list_guards
+from saidonce.workflows.settings.exclusion import is_excluded_here
 from saidonce.workflows.workspace import Workspace
 
 _FAULT_DAYS = 7

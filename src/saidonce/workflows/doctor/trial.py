@@ -11,7 +11,7 @@ from saidonce.agents.installing import installer_of
 from saidonce.core.faults import recent_faults
 from saidonce.core.processes import Finished, gist, run_bounded
 from saidonce.core.rules import Guard
-from saidonce.workflows.guards import GUARDS_FILE, with_guard
+from saidonce.workflows.guarding.guards import GUARDS_FILE, with_guard
 
 _GUARD = Guard(kind="command", pattern="doctor-trial stop", reason="This is only a trial.")
 _SECONDS = 30

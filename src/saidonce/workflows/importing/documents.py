@@ -16,10 +16,11 @@ from saidonce.documents.tendencies import STAMP, section_of
 from saidonce.predecessors.memesis import read_self_model
 from saidonce.signals.redaction import redact
 from saidonce.store import reflections
-from saidonce.workflows import record, review
-from saidonce.workflows.decisions import Decision
+from saidonce.workflows import review
+from saidonce.workflows.edits import record
+from saidonce.workflows.edits.decisions import Decision
 from saidonce.workflows.importing.parts import Carry, Part
-from saidonce.workflows.targets import Document, find_target, open_document
+from saidonce.workflows.targeting.targets import Document, find_target, open_document
 from saidonce.workflows.workspace import Workspace
 
 #: Each edit is checked against the whole file, so the time grows with the square of their number.

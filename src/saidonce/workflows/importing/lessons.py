@@ -15,8 +15,8 @@ from saidonce.store.lessons import Teaching
 from saidonce.store.occurrences import Occurrence
 from saidonce.store.owners import LOCAL
 from saidonce.workflows.importing.parts import Carry, Part
-from saidonce.workflows.lesson_extraction import as_teaching, stated
-from saidonce.workflows.lessons import open_book
+from saidonce.workflows.lessons.banking import open_book
+from saidonce.workflows.lessons.extraction import as_teaching, stated
 from saidonce.workflows.workspace import Workspace
 
 

@@ -12,8 +12,8 @@ from saidonce.core.text import count_of, digest
 from saidonce.predecessors.pi_reflect import Edit, Run, read_history
 from saidonce.signals.lines import redacted_line
 from saidonce.store import reflections
+from saidonce.workflows.edits.record import NO_PROJECT
 from saidonce.workflows.importing.parts import Carry, Part
-from saidonce.workflows.record import NO_PROJECT
 from saidonce.workflows.workspace import Workspace
 
 

@@ -17,9 +17,9 @@ from saidonce.core.settings import Source, Target
 from saidonce.core.text import digest
 from saidonce.predecessors.pi_reflect import OldTarget, read_targets
 from saidonce.signals.redaction import redact
-from saidonce.workflows.configure import Layer, change_settings
 from saidonce.workflows.importing.parts import Carry, Part
-from saidonce.workflows.targets import free_name, is_markdown
+from saidonce.workflows.settings.configure import Layer, change_settings
+from saidonce.workflows.targeting.targets import free_name, is_markdown
 from saidonce.workflows.workspace import Workspace
 
 

@@ -12,10 +12,10 @@ from saidonce.predecessors.claude_reflect import Queued, read_queue
 from saidonce.store import memos, transcripts
 from saidonce.store.sql import as_json
 from saidonce.store.transcripts import Bookmark, Digest, ReadSession
-from saidonce.workflows.digesting import detect, redact_turn
-from saidonce.workflows.exclusion import is_excluded
+from saidonce.workflows.history.digesting import detect, redact_turn
 from saidonce.workflows.importing.parts import Carry, Part
 from saidonce.workflows.scan import scan
+from saidonce.workflows.settings.exclusion import is_excluded
 from saidonce.workflows.workspace import Workspace
 
 _AGENT = "claude-reflect"

@@ -41,7 +41,7 @@ def chosen_model(workspace: Workspace, name: str = "") -> "Model | None":
     name = workspace.config.chosen_model(name)
     if name == OFFLINE:
         return None
-    from saidonce.workflows.models import open_model
+    from saidonce.workflows.proposing.models import open_model
 
     return open_model(name, workspace.settings)
 

@@ -16,7 +16,7 @@ from saidonce.signals.redaction import redact
 from saidonce.store import owners, user_documents
 from saidonce.store.owners import Owner
 from saidonce.store.user_documents import Version
-from saidonce.workflows.screening import screen
+from saidonce.workflows.edits.screening import screen
 from saidonce.workflows.service.context import Conflict, NotFound
 from saidonce.workflows.workspace import Workspace
 

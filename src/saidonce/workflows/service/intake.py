@@ -15,8 +15,8 @@ from saidonce.store.items import STATED, Item
 from saidonce.store.jobs import Job
 from saidonce.store.lessons import Teaching
 from saidonce.store.owners import Owner
-from saidonce.workflows.lesson_book import LessonBook
-from saidonce.workflows.lesson_extraction import as_teaching
+from saidonce.workflows.lessons.book import LessonBook
+from saidonce.workflows.lessons.extraction import as_teaching
 from saidonce.workflows.service.context import NotFound
 from saidonce.workflows.service.untrusted import without_secrets
 from saidonce.workflows.workspace import Workspace

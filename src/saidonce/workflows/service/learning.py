@@ -16,9 +16,9 @@ from saidonce.store.items import AGENT, BOOKKEEPING, CHECKPOINT, OUTCOME, READ_C
 from saidonce.store.jobs import Job
 from saidonce.store.lessons import StoredLesson, Teaching
 from saidonce.store.owners import Owner
-from saidonce.workflows.digesting import detect
-from saidonce.workflows.lesson_extraction import stated
-from saidonce.workflows.lessons import Banked, bank, open_book, remember, widen
+from saidonce.workflows.history.digesting import detect
+from saidonce.workflows.lessons.banking import Banked, bank, open_book, remember, widen
+from saidonce.workflows.lessons.extraction import stated
 from saidonce.workflows.service.context import MODEL_FAILED, NotFound, log
 from saidonce.workflows.workspace import Workspace
 

@@ -18,13 +18,13 @@ from saidonce.signals.repeats import find_repeats
 from saidonce.store import items, occurrences, user_documents
 from saidonce.store.owners import Owner
 from saidonce.store.user_documents import Version
-from saidonce.workflows.asking import Answer, ask
-from saidonce.workflows.offline import MOST_PROPOSALS, has_no_new_evidence, in_layout
-from saidonce.workflows.screening import same_edit, screen
+from saidonce.workflows.edits.screening import same_edit, screen
+from saidonce.workflows.proposing.asking import Answer, ask
+from saidonce.workflows.proposing.offline import MOST_PROPOSALS, has_no_new_evidence, in_layout
 from saidonce.workflows.service.context import MODEL_FAILED, Conflict, log
 from saidonce.workflows.service.documents import BUDGET, Reviewed, decide, editing
 from saidonce.workflows.service.learning import NOT_EVIDENCE, erased_turns, for_client, turns_of
-from saidonce.workflows.targets import Document
+from saidonce.workflows.targeting.targets import Document
 from saidonce.workflows.workspace import Workspace
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from saidonce.store.activity import LESSON, Page, Paging
 from saidonce.store.items import OUTCOME, Item, search_terms
 from saidonce.store.lessons import StoredLesson, View
 from saidonce.store.owners import Owner
-from saidonce.workflows.lessons import delete_lesson, open_book
+from saidonce.workflows.lessons.banking import delete_lesson, open_book
 from saidonce.workflows.service.context import NotFound
 from saidonce.workflows.service.intake import Sent, as_items, keep
 from saidonce.workflows.workspace import Workspace

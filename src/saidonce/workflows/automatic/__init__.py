@@ -1,0 +1,1 @@
+"""What runs unasked: the worker, schedules, and what the hooks are told."""

@@ -1,0 +1,67 @@
+"""Working out what the hooks need to know of a checkout, from files alone: never from the store."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from saidonce import __version__
+from saidonce.core import notes, specweave
+from saidonce.core.bulletin import BULLETINS, bulletin_name, capped
+from saidonce.core.config import team_file, user_file
+from saidonce.core.project import Project
+from saidonce.core.text import CHARACTERS_PER_TOKEN, one_line
+from saidonce.core.trust import marks_folder
+from saidonce.documents.storage import glance_at
+from saidonce.documents.tendencies import Tendency, tendencies
+from saidonce.workflows.settings.exclusion import is_automatic
+from saidonce.workflows.targeting.targets import self_model_file
+from saidonce.workflows.workspace import Workspace
+
+if TYPE_CHECKING:
+    from saidonce.core.bulletin import Bulletin
+
+_HEADING = "Your known tendencies with this user, and how to correct each (saidonce):"
+
+
+def write_bulletin(workspace: Workspace) -> "Bulletin":
+    project = workspace.project
+    made_from = {str(file): notes.status_of(str(file)) for file in _sources(project)}
+    workspace.reload()  # After their status, so that no change falls between the two.
+    enabled, automatic = is_automatic(workspace), workspace.settings.automatic
+    room = automatic.start_tokens * CHARACTERS_PER_TOKEN if enabled else 0
+    bulletin: Bulletin = {
+        "version": __version__,
+        "made_from": made_from,
+        "project": project.key,
+        "enabled": enabled,
+        "nudge": enabled and automatic.nudge,
+        "tendencies": capped(_HEADING, _tendencies(), room),
+        "lesson_bytes": room if automatic.share_lessons else 0,
+    }
+    with suppress(OSError):  # With the disk full, it is worked out each time.
+        notes.write_note(BULLETINS, bulletin_name(str(project.checkout)), bulletin)
+    return bulletin
+
+
+def _sources(project: Project) -> list[Path]:
+    return [
+        user_file(),
+        team_file(project),
+        marks_folder(project),
+        *specweave.settings_files(project),
+        self_model_file(),
+    ]
+
+
+def _tendencies() -> list[str]:
+    """Those in force, the surest first."""
+    live = [each for each in tendencies(glance_at(self_model_file())) if not each.deprecated]
+    return [_line(each) for each in sorted(live, key=lambda each: each.confidence, reverse=True)]
+
+
+def _line(tendency: Tendency) -> str:
+    """One that was added as a plain rule is named after its own first words."""
+    name, remedy = tendency.name, tendency.correction or tendency.behaviour or tendency.name
+    when = f" (when: {tendency.trigger})" if tendency.trigger else ""
+    repeats_name = remedy.startswith(name.rstrip(".…"))
+    return one_line(remedy + when if repeats_name else f"{name}{when}: {remedy}")

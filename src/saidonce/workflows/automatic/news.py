@@ -1,0 +1,74 @@
+"""Copying what the hooks need out of the store, which they never open.
+
+`Workspace.store` calls this after every transaction, so no other code has to remember it.
+"""
+
+from collections.abc import Collection
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from saidonce.core import notes
+from saidonce.core.bulletin import LESSONS, NEWS, WAITING
+from saidonce.core.errors import StoreError
+from saidonce.core.proposals import HIGH_CONFIDENCE
+from saidonce.core.text import normalised
+from saidonce.store import lessons, reflections, sessions
+from saidonce.store.lessons import View
+from saidonce.store.owners import LOCAL
+from saidonce.workflows.workspace import Workspace
+
+_MOST_LESSONS = 8
+_LOCK_SECONDS = 30
+
+
+def publish(workspace: Workspace, tables: Collection[str] = ("proposals", "lessons")) -> None:
+    """Bring up to date whatever comes from these tables."""
+    if "proposals" in tables or "reflections" in tables:
+        _replace(workspace, WAITING)
+    if "lessons" in tables:
+        _replace(workspace, LESSONS)
+
+
+def _replace(workspace: Workspace, name: str) -> None:
+    """The change is already stored, so a failure here only leaves the hooks without news."""
+    from filelock import FileLock
+
+    read = worth_a_look if name == WAITING else _travelling
+    try:
+        # Reading inside the lock keeps an older state from overwriting a newer one.
+        with FileLock(Path(notes.notes_folder(NEWS), ".lock"), timeout=_LOCK_SECONDS):
+            notes.write_note(NEWS, name, read(workspace))
+    except (OSError, StoreError):
+        with suppress(OSError):
+            notes.remove_note(NEWS, name)
+
+
+def worth_a_look(workspace: Workspace) -> dict[str, int]:
+    """By project. A rule that waits for several files, as in two worktrees, counts once."""
+    with workspace.store.reading() as connection:
+        waiting = reflections.find(connection, having="waiting")
+    wordings: dict[str, set[str]] = {}
+    for findings in waiting:
+        project = "" if findings.layout == "self-model" else findings.project
+        wordings.setdefault(project, set()).update(
+            normalised(proposal.text or " ".join(proposal.replaces))
+            for proposal in findings.proposals
+            if proposal.status == "waiting" and proposal.confidence >= HIGH_CONFIDENCE
+        )
+    return {project: len(texts) for project, texts in wordings.items() if texts}
+
+
+def _travelling(workspace: Workspace) -> dict[str, list[str]]:
+    from saidonce.proposals.flags import flags_for
+    from saidonce.workflows.lessons.views import travelling_lessons
+
+    def best(project: str) -> list[str]:
+        """Nobody has reviewed them, so one that a review would flag stays behind."""
+        texts = (lesson.text for lesson in travelling_lessons(workspace, project))
+        return list(islice((t for t in texts if not flags_for(t, tracked=False)), _MOST_LESSONS))
+
+    with workspace.store.reading() as connection:
+        origins = {each.project for each in lessons.listed(connection, LOCAL, View(travelled=True))}
+        projects = origins and {"", *origins, *sessions.projects(connection)}
+    return {project: best(project) for project in projects}

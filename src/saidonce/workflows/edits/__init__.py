@@ -1,0 +1,1 @@
+"""The one path of every edit: screened, recorded, decided and landed."""

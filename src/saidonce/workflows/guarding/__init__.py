@@ -1,0 +1,1 @@
+"""Listing, trying, adding and removing guards."""

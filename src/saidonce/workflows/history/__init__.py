@@ -1,0 +1,1 @@
+"""From transcripts on disk to stored turns, for `scan`."""

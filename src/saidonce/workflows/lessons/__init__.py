@@ -1,0 +1,1 @@
+"""Banking lessons, widening their scope and listing them."""

@@ -1,0 +1,1 @@
+"""The statistics, and each rule's record."""

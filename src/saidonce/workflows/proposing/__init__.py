@@ -1,0 +1,1 @@
+"""From evidence to proposals, offline or by a model, for `reflect`."""

@@ -1,0 +1,1 @@
+"""Changing settings, excluding projects and trusting a project's files."""

@@ -1,0 +1,1 @@
+"""Skills' memories and signals, and refining a skill."""

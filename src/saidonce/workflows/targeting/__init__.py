@@ -1,0 +1,1 @@
+"""Which file a job edits, and what agents load beside it."""
