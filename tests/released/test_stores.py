@@ -7,14 +7,17 @@ from contextlib import closing
 import pytest
 
 from saidonce.store.schema import REVISION
-from tests.released.write_store import FOLDER, HOME, answers
+from tests.released.write_store import FOLDER, answers, spellings
 from tests.support.cli import saidonce
 from tests.support.shop import RULES
 
 
 @pytest.fixture(params=sorted(FOLDER.glob("*.json")), ids=lambda file: file.stem)
 def released(request, home):
-    fixture = json.loads(request.param.read_text().replace(HOME, home.as_posix()))
+    stored = request.param.read_text()
+    for mark, written in spellings(home).items():
+        stored = stored.replace(mark, written)
+    fixture = json.loads(stored)
     for name, text in fixture["files"].items():
         (home / name).parent.mkdir(parents=True, exist_ok=True)
         (home / name).write_text(text)

@@ -22,8 +22,6 @@ from tests.support.shop import PNPM, RULES, ScriptedModel, add, three_rules
 from tests.support.transcripts import Runs, claude_session
 
 FOLDER = Path(__file__).with_name("stores")
-#: Stands for the scratch folder, wherever that was.
-HOME = "{home}"
 DOCUMENT = "/v1/documents/rules.md"
 _FILES = ("shop/**/*.*", "state/config.toml", "state/self-model.md")
 _QUESTIONS = (
@@ -34,6 +32,11 @@ _QUESTIONS = (
     "refine deploy --show-signals",
     "keys list",
 )
+
+
+def spellings(home):
+    """What stands for the scratch folder, in text and in a dump's blobs."""
+    return {"{home}": home.as_posix(), "{home in hex}": home.as_posix().encode().hex().upper()}
 
 
 @contextmanager
@@ -47,7 +50,7 @@ def service(key):
 def answers(key):
     asked = {each: saidonce(*each.split(), "--json").json for each in _QUESTIONS}
     turns = saidonce("scan", "--every-turn", "--json").json["signals"]
-    asked["turns"] = [[turn[name] for name in ("session", "time", "text")] for turn in turns]
+    asked["turns"] = [[turn[name] for name in ("project", "session", "time", "text")] for turn in turns]
     with service(key) as api:
         asked["lessons of a client"] = api.lessons(run_id="r1")
         asked["versions"] = api.get(f"{DOCUMENT}/versions", user_id="ana")
@@ -107,7 +110,9 @@ def main():
         os.environ.update(HOME=str(home), SAIDONCE_HOME=str(home / "state"), PATH=programs)
         (home / "shop").mkdir()
         os.chdir(home / "shop")
-        text = json.dumps(_fixture(home), indent=1).replace(str(home), HOME)
+        text = json.dumps(_fixture(home), indent=1)
+    for mark, written in spellings(home).items():
+        text = text.replace(written, mark)
     FOLDER.mkdir(exist_ok=True)
     path.write_text(text + "\n")
 
