@@ -17,7 +17,7 @@ from saidonce.store import transcripts
 from saidonce.store.sessions import StoredSession
 from saidonce.workflows.history.expiry import expire_old_turns
 from saidonce.workflows.history.syncing import sync, transcript_key
-from saidonce.workflows.settings.exclusion import is_excluded
+from saidonce.workflows.settings.exclusion import is_excluded, is_excluded_here
 from saidonce.workflows.workspace import Workspace
 
 _LONGEST_WINDOW_DAYS = 36_500
@@ -141,7 +141,7 @@ def nothing_found(history: History) -> str:
 
 def agents_in_use(workspace: Workspace) -> list[str]:
     """Most used first, told from where transcripts lie, without reading them."""
-    if is_excluded(workspace.project.key, workspace.settings.exclude):
+    if is_excluded_here(workspace):
         return []
     formats = Counter(found.format for found in discover(workspace.project).transcripts)
     return [name for name, _ in formats.most_common()]
@@ -152,7 +152,7 @@ def _find(workspace: Workspace, selection: Selection) -> Found:
         return identify(selection.paths)
     if selection.all_projects:
         return discover(None)
-    if is_excluded(workspace.project.key, workspace.settings.exclude):
+    if is_excluded_here(workspace):
         raise SaidonceError(
             "This project is excluded, so its sessions are not read. "
             "To read them: saidonce config include"
