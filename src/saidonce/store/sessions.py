@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from heapq import heappop, heappush
+from heapq import heappush, heappushpop
 from operator import attrgetter
 from sys import intern, maxsize
 
@@ -58,10 +58,12 @@ def turns_of(
         turn = decode(body)
         turn.session, turn.agent = intern(turn.session), intern(turn.agent)
         turn.project = intern(turn.project)
-        if once.setdefault(turn.id, turn) is turn:
+        if once.setdefault(turn.id, turn) is not turn:
+            continue
+        if len(whole) < with_context:
             heappush(whole, (turn.time, turn.id, turn))
-        if len(whole) > with_context:
-            old = heappop(whole)[2]
+        else:
+            old = heappushpop(whole, (turn.time, turn.id, turn))[2] if whole else turn
             old.said_before, old.did_before, old.said_after = "", (), ""
     return sorted(once.values(), key=attrgetter("time", "session", "position"))
 
