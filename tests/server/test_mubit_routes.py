@@ -59,6 +59,12 @@ def test_reflect_does_not_wait_for_a_worker(start_app):
     assert api.get(f"ingest/jobs/{job}", run_id="r1")["done"]
 
 
+def test_the_first_reflect_counts_a_lesson_as_stored_though_a_worker_banked_it(api):
+    for run in "ab":
+        api.ingest(item(), run_id=run)
+    assert [api.post("reflect", run_id=run)["lessons_stored"] for run in "aab"] == [1, 0, 0]
+
+
 def test_an_empty_reflect_is_a_success_that_says_why(api):
     assert "nothing is stored" in api.post("reflect", run_id="r1")["summary"]
     api.ingest(item("What time is it?"))
@@ -173,6 +179,14 @@ def test_a_query_finds_the_runs_items_and_the_lessons_that_reach_it(api):
     assert found("staging port", limit=1) == found("staging", entry_types=["fact"]) == facts[:1]
     assert found("金曜") == facts[2:]
     assert found("%") == found("l_nch") == []
+
+
+@pytest.mark.parametrize("query", ["make", "first", "the gateway", "connections"])
+def test_a_query_finds_common_words_and_those_of_a_lessons_reason(api, query):
+    text = "Run make first, because the gateway drops connections"
+    api.ingest(stated(text), item(text + "?", "i2", intent="tool_output"), item("The end", "i3"))
+    assert contents(api.post("query", run_id="r1", query=query)["evidence"]) == [text, text + "?"]
+    assert api.post("query", run_id="r1", query="make it")["evidence"] == []
 
 
 def test_outcomes_move_confidence_once_each(api):

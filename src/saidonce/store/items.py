@@ -50,11 +50,12 @@ class Item(Struct, kw_only=True, omit_defaults=True):
     lesson: Teaching | None = None
 
 
-def search_terms(text: str) -> set[str]:
+def search_terms(text: str, *, common: bool = True) -> set[str]:
     """Stemmed words, and pairs of characters in the scripts that do not mark where words end."""
     plain = normalised(text[:READ_CHARACTERS])
     pairs = set(character_pairs(_UNSPACED.findall(plain)))
-    return pairs.union(map(term_for, _UNSPACED.sub(" ", plain).split())) - {""}
+    words = _UNSPACED.sub(" ", plain).split()
+    return pairs.union(term_for(word) or word for word in words if common or term_for(word))
 
 
 def add(connection: Connection, owner: Owner, new: Sequence[Item]) -> None:

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 from msgspec import Struct
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, exists, select
 
 from saidonce.store.lesson_tables import occurrences, settled_turns
 from saidonce.store.lessons import Teaching
@@ -72,6 +72,14 @@ def weigh(connection: Connection, owner: Owner, run: str) -> set[str]:
     new = occurrences.c.owner == owner.key, occurrences.c.run == run, ~occurrences.c.weighed
     update = occurrences.update().where(*new).values(weighed=True)
     return set(connection.scalars(update.returning(occurrences.c.lesson)))
+
+
+def never_weighed(connection: Connection, owner: Owner, run: str) -> set[str]:
+    """The run's lessons that no reflect has met yet, in this run or another."""
+    other = occurrences.alias()
+    met = exists().where(other.c.lesson == occurrences.c.lesson, other.c.weighed)
+    own = occurrences.c.owner == owner.key, occurrences.c.run == run, ~occurrences.c.weighed
+    return set(connection.scalars(select(occurrences.c.lesson).where(*own, ~met)))
 
 
 def unweighed_runs(connection: Connection, owner: Owner) -> set[str]:

@@ -53,6 +53,8 @@ class Widened(Struct, kw_only=True):
     lessons: list[StoredLesson]
     #: The scope that each widened lesson had before, by its id.
     left: dict[str, Scope]
+    #: The ids of those that no earlier reflect has met, whenever they were banked.
+    new: set[str]
 
 
 def bank(
@@ -110,9 +112,10 @@ def remember(
 def widen(workspace: Workspace, run: str, *, owner: Owner = LOCAL) -> Widened:
     """The explicit half of a reflect, after `bank`. On an unchanged run it changes nothing."""
     with open_book(workspace, owner) as book:
+        new = occurrences.never_weighed(book.connection, owner, run)
         left = book.widen(run)
         own = lessons.listed(book.connection, owner, View(scope="run", run=run))
-    return Widened(lessons=own, left=left)
+    return Widened(lessons=own, left=left, new=new)
 
 
 def delete_lesson(workspace: Workspace, lesson_id: str, *, owner: Owner = LOCAL) -> bool:

@@ -18,6 +18,7 @@ from saidonce.core.similarity import key_terms, opposes, same_rule
 from saidonce.core.text import normalised
 from saidonce.core.vocabulary import with_rivals
 from saidonce.store import lessons, occurrences, owners
+from saidonce.store.items import search_terms
 from saidonce.store.lessons import Feedback, StoredLesson, Teaching
 from saidonce.store.occurrences import Occurrence
 from saidonce.store.owners import Owner
@@ -101,8 +102,13 @@ class LessonBook:
     def _started(self, first: Occurrence) -> StoredLesson:
         lesson = _summary(secrets.token_hex(12), [first], Feedback())
         lessons.save(self.connection, self.owner, lesson)
-        lessons.index(self.connection, self.owner, lesson.id, _terms(lesson.text))
+        self._index(lesson)
         return lesson
+
+    def _index(self, lesson: StoredLesson) -> None:
+        """Its key terms find its twins and rivals; a query may ask for any of its words."""
+        terms = _terms(lesson.text) | search_terms(lesson.text)
+        lessons.index(self.connection, self.owner, lesson.id, terms)
 
     def _review_with_rivals(self, lesson: StoredLesson) -> StoredLesson | None:
         rivals = self._rivals_of(lesson)
@@ -128,7 +134,7 @@ class LessonBook:
         lesson.scope = _RUNGS[min(rung, 1) if lesson.disputed else rung]
         lessons.save(self.connection, self.owner, lesson)
         if lesson.text != old.text:
-            lessons.index(self.connection, self.owner, lesson.id, _terms(lesson.text))
+            self._index(lesson)
         return lesson
 
     def _earned(self, independent: int) -> int:

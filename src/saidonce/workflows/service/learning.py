@@ -50,15 +50,15 @@ class Reflected(Struct, kw_only=True):
     warnings: list[str]
 
 
-def work_on(workspace: Workspace, job: Job) -> int:
-    """Bank a job's lessons offline and count the new ones. It may run twice, or in two places."""
-    new, error = 0, ""
+def work_on(workspace: Workspace, job: Job) -> None:
+    """Bank a job's lessons offline. It may run twice, or in two places."""
+    error = ""
     try:
         with workspace.store.reading() as connection:
             sent = items.with_ids(connection, job.owner, job.items)
         for part in _with_pauses(sent):
-            new += _bank(workspace, job.owner, part, None).new
-            new += _bank_stated(workspace, job.owner, part)
+            _bank(workspace, job.owner, part, None)
+            _bank_stated(workspace, job.owner, part)
     except StoreError:
         raise  # The job stays waiting, and is tried again.
     except Exception:
@@ -66,7 +66,6 @@ def work_on(workspace: Workspace, job: Job) -> int:
         error = "The items are stored, but could not be read for lessons."
     with workspace.store.writing() as connection:
         jobs.finish(connection, job, error)
-    return new
 
 
 def reflect_on_run(
@@ -83,7 +82,8 @@ def reflect_on_run(
         waiting = jobs.waiting_in(connection, owner, run)
         last = items.latest(connection, owner, 1, run=run, without=(OUTCOME, AGENT, CHECKPOINT))
         unread = _in_window(connection, owner, run, window) if model and not given else []
-    new = sum(work_on(workspace, job) for job in waiting)
+    for job in waiting:
+        work_on(workspace, job)
     if given:
         project = last[0].project if last else ""
         banked = remember(workspace, given, project=project, run=run, owner=owner)
@@ -94,7 +94,7 @@ def reflect_on_run(
     return Reflected(
         lessons=[lesson for lesson in widened.lessons if not given or lesson.id in asked],
         left=widened.left,
-        new=new + banked.new,
+        new=len(widened.new & asked if given else widened.new),
         known_run=bool(last or given),
         dropped=banked.dropped,
         warnings=banked.warnings,
@@ -134,14 +134,14 @@ def _bank(
     return bank(workspace, turns_of(sent), model=model, owner=owner, erased=erased)
 
 
-def _bank_stated(workspace: Workspace, owner: Owner, sent: Sequence[Item]) -> int:
+def _bank_stated(workspace: Workspace, owner: Owner, sent: Sequence[Item]) -> None:
     found = [stated(i.lesson, i.turn, i.project, i.run, i.happened) for i in sent if i.lesson]
     if not found:
-        return 0
+        return
     with open_book(workspace, owner) as book:
         gone = erased_turns(owner, sent, book.connection)
         gone |= occurrences.settled_among(book.connection, owner, [each.turn for each in found])
-        return book.add(each for each in found if each.turn not in gone)[1]
+        book.add(each for each in found if each.turn not in gone)
 
 
 def _by_model(

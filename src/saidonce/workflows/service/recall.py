@@ -5,7 +5,6 @@ from collections.abc import Collection, Sequence
 
 from msgspec import Struct
 
-from saidonce.core.similarity import key_terms
 from saidonce.store import activity, items, lessons
 from saidonce.store.activity import LESSON, Page, Paging
 from saidonce.store.items import OUTCOME, Item, search_terms
@@ -35,13 +34,14 @@ def search(
 ) -> list[Match]:
     """The run's own items and lessons, and the lessons that travelled; the latest if no query."""
     query = query[:_QUERY_CHARACTERS].strip()
-    terms = set(sorted(search_terms(query), key=lambda term: (-len(term), term))[:_MOST_TERMS])
+    telling = search_terms(query, common=False)
+    longest_first = sorted(telling or search_terms(query), key=lambda term: (-len(term), term))
+    terms = set(longest_first[:_MOST_TERMS])
     if query and not terms:
         return []
     with workspace.store.reading() as connection:
         if query:
-            indexed = terms | key_terms(query)
-            learnt = lessons.sharing_terms(connection, owner, indexed, _MOST_LESSONS, view)
+            learnt = lessons.sharing_terms(connection, owner, terms, _MOST_LESSONS, view)
         else:
             learnt = lessons.listed(connection, owner, view, _MOST_LESSONS)
         sent = items.matching(connection, owner, view.run or "", terms, kinds, limit)
@@ -49,6 +49,8 @@ def search(
     wanted.sort(key=lambda lesson: -lesson.confidence)
     entries: list[Item | StoredLesson] = [*wanted, *sent]
     matches = [Match(entry, _score(terms, entry.text)) for entry in entries]
+    if terms and not telling:  # One of several common words is no match.
+        matches = [match for match in matches if match.score == 1]
     # The sort is stable, so a lesson stays ahead of an item that matches as well.
     return sorted(matches, key=lambda match: -match.score)[:limit]
 
