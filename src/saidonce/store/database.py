@@ -22,6 +22,9 @@ class Store:
         #: Called after each transaction, with the names of the tables that it wrote to.
         self.after_writing: Callable[[set[str]], None] | None = None
         self.engine = _engine(url or URL.create("sqlite", database=str(_private_file())))
+        # Each of PostgreSQL's reads has its own snapshot anyway, so BEGIN and ROLLBACK only cost.
+        options = {} if self.is_sqlite else {"isolation_level": "AUTOCOMMIT"}
+        self._reader = self.engine.execution_options(**options)
         with self.reading() as connection:
             current = schema.is_current(connection)
         if not current:
@@ -29,7 +32,7 @@ class Store:
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
-        with self._explained(), self.engine.connect() as connection:
+        with self._explained(), self._reader.connect() as connection:
             yield connection
 
     @contextmanager

@@ -8,7 +8,9 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
+from functools import partial
 
+import psycopg
 from huey import Huey, PostgresHuey, SqliteHuey  # type: ignore[import-untyped]
 from huey.consumer import Worker  # type: ignore[import-untyped]
 
@@ -95,4 +97,12 @@ def _huey_for(store: Store) -> Huey:
     with store.writing() as connection:
         owners.lock(connection, owners.LOCAL)  # Two first starts would both create its tables.
         dsn = url.set(drivername="postgresql").render_as_string(hide_password=False)
-        return PostgresHuey("saidonce", results=False, dsn=dsn, read_timeout=0.2)
+        connect = partial(_queue_connection, dsn)
+        return PostgresHuey("saidonce", results=False, connection=connect, read_timeout=0.2)
+
+
+def _queue_connection(dsn: str) -> psycopg.Connection:
+    """The sweep makes up for a lost message, so the queue need not wait for the disk."""
+    connection = psycopg.connect(dsn, autocommit=True)
+    connection.execute("SET synchronous_commit = off")
+    return connection
