@@ -230,6 +230,13 @@ def test_memesis_is_read_from_its_live_database_and_then_reflects(home, repo):
     assert "### Stale docs" in text and "git add" in text and "Seeded" not in text
 
 
+def test_a_tendency_that_memesis_saw_again_keeps_the_fields_that_it_left_out(home, repo):
+    with memesis_database(home, SELF_MODEL + "\n### Wide refactors\n**Confidence:** 0.9\n"):
+        imported()
+    text = (home / "state/self-model.md").read_text()
+    assert "**Correction:** Keep a fix to the files that it needs\n**Confidence:** 0.9\n" in text
+
+
 def test_without_its_database_memesis_is_read_from_its_file(home, repo):
     seed = "---\nname: Self-Model\ntype: memory\n---\n\n" + SELF_MODEL
     as_windows_saves(write(home / ".claude/memory/instinctive/self-model.md", seed))

@@ -111,6 +111,23 @@ def test_self_reflector_applies_any_subset(home, repo):
     assert "**DEPRECATED**" in file.read_text() and uuid.UUID(identity)
 
 
+def test_a_tendency_with_no_correction_is_not_given_as_its_own(home, repo):
+    reflector, file = SelfReflector(), home / "state/self-model.md"
+    bare = {"tendency": "Guessing paths", "trigger": None, "correction": None}
+    reflector.apply_reflection({"observations": [bare]})
+    assert "**What I do:** Guessing paths\n**Confidence:** 0.5\n" in file.read_text()
+    for seen in (bare | {"correction": "List the folder first"}, bare | {"confidence": 0.9}):
+        reflector.apply_reflection({"observations": [seen]})
+    assert "**Correction:** List the folder first\n" in file.read_text()
+    assert "**Confidence:** 0.9\n" in file.read_text()
+
+
+def test_words_typed_in_several_sessions_are_quoted_once(home, repo):
+    for _ in range(3):
+        say(home, repo, PNPM)
+    assert [seen["evidence"] for seen in SelfReflector().reflect()["observations"]] == [PNPM]
+
+
 def test_reflector_writes_only_what_is_picked(home, repo, monkeypatch):
     three_rules(home, repo)
     rules = commit_rules(repo)

@@ -106,7 +106,7 @@ def _show_tendency(proposal: Proposal) -> None:
         quotes = "; ".join(list(dict.fromkeys(map(_quoted, proposal.evidence)))[:_QUOTES_SHOWN])
         fields = {
             "Trigger": proposal.trigger or "Any task",
-            "Correction": proposal.text,
+            "Correction": "None given" if proposal.text == proposal.behaviour else proposal.text,
             "Confidence": f"{proposal.confidence:.2g}",
             "Evidence": quotes or proposal.reason,
         }

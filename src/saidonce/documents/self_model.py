@@ -96,7 +96,9 @@ def _recorded(text: str, proposal: Proposal) -> str:
     name = inert_heading(proposal.section.strip() or shorten(proposal.text, 60))
     known = _current(text).get(_key(name))
     refuse_repeat(correction, (rule for rule in rules(text) if _key(rule.section) != _key(name)))
-    evidence = proposal.reason or "; ".join(quoted(item.quote) for item in proposal.evidence)
+    evidence = proposal.reason or "; ".join(
+        dict.fromkeys(quoted(e.quote) for e in proposal.evidence)
+    )
     fields = {
         "behaviour": inert_text(shorten(proposal.behaviour, MAX_RULE_CHARACTERS)),
         "trigger": inert_text(shorten(proposal.trigger, MAX_RULE_CHARACTERS)),
@@ -104,6 +106,8 @@ def _recorded(text: str, proposal: Proposal) -> str:
         "confidence": f"{round(proposal.confidence, 2):g}",
         "evidence": inert_text(shorten(evidence, MAX_RULE_CHARACTERS)),
     }
+    if proposal.text == proposal.behaviour:  # Only the fault is known, and it is not its own cure.
+        del fields["correction"]
     lines = {field: f"**{LABELS[field]}:** {value}" for field, value in fields.items() if value}
     changed = _checked(text, name, _update(known, lines) if known else [_new(text, name, lines)])
     if changed == text:

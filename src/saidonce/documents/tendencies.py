@@ -2,7 +2,7 @@
 
 import re
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from saidonce.core.rules import Rule
 from saidonce.core.text import normalised, shorten
@@ -59,9 +59,13 @@ def name_from(rule: str) -> str:
 
 
 def tendencies(text: str) -> list[Tendency]:
-    """memesis appends a tendency again each time that it sees it; the last one counts."""
-    found = [entry.tendency for entry in entries(text)]
-    return list({normalised(t.name) or t.name: t for t in found}.values())
+    """memesis appends a tendency again whenever it sees it; each field's last value counts."""
+    found: dict[str, Tendency] = {}
+    for later in (entry.tendency for entry in entries(text)):
+        key = normalised(later.name) or later.name
+        given = {name: value for name, value in structs.asdict(later).items() if value != ""}
+        found[key] = structs.replace(found.get(key, later), **given)
+    return list(found.values())
 
 
 def section_of(outline: Outline) -> Block | None:

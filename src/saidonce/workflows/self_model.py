@@ -17,9 +17,9 @@ from saidonce.workflows.workspace import Workspace
 
 class _Observation(msgspec.Struct, kw_only=True):
     tendency: str = "Unknown tendency"
-    evidence: str = ""
-    trigger: str = ""
-    correction: str = ""
+    evidence: str | None = ""
+    trigger: str | None = ""
+    correction: str | None = ""
     confidence: float = 0.5
 
 
@@ -38,10 +38,11 @@ def as_dictionaries(findings: Findings) -> dict[str, Any]:
         if proposal.action == "remove":
             result.deprecated.append(proposal.section)
         else:
+            quotes = dict.fromkeys(evidence.quote for evidence in proposal.evidence)
             result.observations.append(
                 _Observation(
                     tendency=proposal.section,
-                    evidence="; ".join(e.quote for e in proposal.evidence) or proposal.reason,
+                    evidence="; ".join(quotes) or proposal.reason,
                     trigger=proposal.trigger,
                     correction=proposal.text,
                     confidence=proposal.confidence,
@@ -67,9 +68,10 @@ def from_dictionaries(workspace: Workspace, reflection: Mapping[str, Any]) -> Fi
         Proposal(
             text=seen.correction or seen.tendency,
             section=seen.tendency,
-            trigger=seen.trigger,
+            behaviour="" if seen.correction else seen.tendency,
+            trigger=seen.trigger or "",
             confidence=min(max(seen.confidence, 0.0), 1.0),
-            reason=seen.evidence,
+            reason=seen.evidence or "",
         )
         for seen in result.observations
     ]

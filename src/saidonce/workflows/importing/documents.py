@@ -72,7 +72,7 @@ def _as_proposal(tendency: Tendency) -> Proposal:
     return Proposal(
         text=tendency.correction or tendency.behaviour or tendency.name,
         section=tendency.name,
-        behaviour=tendency.behaviour,
+        behaviour=tendency.behaviour or tendency.name,
         trigger=tendency.trigger,
         confidence=tendency.confidence,
         reason=tendency.evidence,

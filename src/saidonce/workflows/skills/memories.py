@@ -50,6 +50,7 @@ def propose_clearing(workspace: Workspace, skill: str | None, file: str = "") ->
     findings = record.findings_for(workspace, document, removals, origin="clear", stated=True)
     if not rules:
         findings.summary = f"{document.path.name} has no skill memories"
+        findings.summary += f" for {skill}" if skill else ""
     findings.warnings += [
         f"{file} is SpecWeave's own, and keeps its learnings. Delete it to clear them."
         for file in dict.fromkeys(apart)
