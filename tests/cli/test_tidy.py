@@ -45,7 +45,11 @@ def test_duplicates_go_in_one_commit_that_undo_takes_back(repo, line_end):
         "- Backend\n  - Run the tests.\n- Frontend\n  - Run the tests.\n",
         "- Keep functions under 40 lines.\n- Keep functions under 60 lines.\n",
         "- Run `git push -f` to publish.\n- Run `git push` to publish.\n",
+        "## Frontend\n\n- Use strict mode.\n\n## Backend\n\n- Use strict mode.\n",
         "- Never commit `secrets/prod.env`.\n",
+        "- Don't run `scripts/wipe.sh`.\n",
+        "- Read `notes/local.md` if it exists.\n",
+        "- Each skill is defined in `SKILL.md`.\n",
         "- Save each plan as `plans/feature.md`.\n",
         "- Read `dist/report.html` after a build.\n",
         "- See `cart/total.py`, and merge `origin/main` and/or https://example.com/a/b.md.\n",
@@ -57,6 +61,39 @@ def test_what_only_looks_needless_stays(repo, text):
     with_files(repo, **{".gitignore": "dist/\n", "src/cart/total.py": ""})
     commit_rules(repo, text)
     assert saidonce("tidy", "--json").json["proposals"] == []
+
+
+@pytest.mark.parametrize(
+    ("before", "twin", "after"),
+    [
+        ("- Never edit generated files by hand.\n", "- Do not hand-edit generated files.\n", ""),
+        ("1. Never commit secrets.\n2. Rebase often.\n", "3. Never commit secrets.\n", ""),
+        ("## Backend\n\n- Log as JSON.\n", "- Use UTC.\n", "\n## General\n\n- Use UTC.\n"),
+    ],
+)
+def test_the_twin_that_reaches_furthest_stays(repo, before, twin, after):
+    assert tidied(commit_rules(repo, before + twin + after)) == before + after
+
+
+@pytest.mark.parametrize(
+    ("rule", "goes"),
+    [
+        ("Run `scripts/check.sh` if you changed the schema.", True),
+        ("Run `python tools/types.py` to generate the new types.", True),
+        ("Read `CONTRIBUTING.md` first.", True),
+        ("See [the guide](docs/guide.md) before you add a route.", True),
+        ("Update `docs/api.md` whenever a route changes.", True),
+        ("Check the style with `pnpm lint`.", True),
+        ("Never edit the types; run `pnpm codegen`.", False),
+        ("Lies zuerst `docs/anleitung.md`.", False),
+    ],
+)
+def test_what_was_never_there_goes_or_is_pointed_out(repo, rule, goes):
+    with_files(repo, **{"package.json": '{"scripts": {"test": "vitest"}}'})
+    commit_rules(repo, f"{KEPT}- {rule}\n")
+    found = saidonce("tidy", "--json").json
+    assert [p["replaces"] for p in found["proposals"]] == [[rule]] * goes
+    assert [warning[:7] for warning in found["warnings"]] == ["Line 6:"] * (not goes)
 
 
 def test_a_renamed_path_is_replaced_and_a_deleted_one_loses_its_sentence(repo):

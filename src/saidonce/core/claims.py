@@ -58,7 +58,7 @@ _REWRITES = tuple(
         (r"\bfrom now on\b|\bin (?:the )?future\b", ""),
         (r"\bpull requests?\b", "pr"),
         (r"\block files?\b", "lockfile"),
-        (r"\bby hand\b", "manually"),
+        (r"\bby hand\b|\bhand-(?=edit|writ|modif)", "manually "),
         (r"\bto (?:the )?master\b", "to main"),
         (r"\b(?:git )?push (?:--force|-f)(?![\w-])", "force push"),
         (r"\btype annotation", "type hint"),

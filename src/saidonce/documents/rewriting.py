@@ -52,7 +52,9 @@ def rewrite(
             )
     if proposal.action == "remove":
         return deletions(outline, blocks)
-    staying = next((block for block in blocks if block.text == proposal.text), None)
+    in_section = {rule.start for rule in named if rule.section == proposal.section}
+    as_wanted = [block for block in blocks if block.text == proposal.text]
+    staying = min(as_wanted, key=lambda block: block.start not in in_section, default=None)
     others = [block for block in blocks if block is not staying]
     if staying and others and not any(dependants(outline, block) for block in others):
         return deletions(outline, others)

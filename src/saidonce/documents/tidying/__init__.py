@@ -12,7 +12,8 @@ from saidonce.documents.rewriting import dependants
 
 FIRM = re.compile(r"\b(?:always|never|must|do not|don['’]t|forbidden)\b", re.I)
 
-_BULLET = re.compile(r" {0,3}[-+*]\s")
+#: A numbered "always" or "never" is a rule in a numbered list, and no step.
+_BULLET = re.compile(r" {0,3}(?:[-+*]\s|\d+[.)]\W+(?:always|never)\b)", re.I)
 _LEAD_IN = re.compile(r"^\*\*[^.!?]*$|[:：]\**$")
 
 

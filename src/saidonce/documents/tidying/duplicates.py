@@ -13,6 +13,12 @@ from saidonce.documents.tidying import FIRM, Movable
 
 _LITERAL = re.compile(r"`[^`]+`|\d+(?:\.\d+)*|https?://\S+|(?<=\w )[A-HJ-Z]\b")
 _ORDER = re.compile(rf"{FIRM.pattern}|^\W*(?:use|prefer|avoid|run|keep|write|ask)\b", re.I)
+#: A heading that limits its rules to one part of the project.
+_PART = re.compile(
+    r"\b(?:front-?end|back-?end|client|server|mobile|ios|android|python|typescript|javascript|"
+    r"rust|go|java|kotlin|swift|ruby|sql|css|windows|macos|linux)\b|`|\w/(?:\s|$)",
+    re.I,
+)
 #: A word in more rules than this tells nothing about which of them are alike.
 _COMMON = 60
 _SENTENCE = 6
@@ -22,9 +28,10 @@ def duplicates(rules: Sequence[Movable]) -> list[Proposal]:
     """Each group of twins becomes the wording that says most, in the place where that stands."""
     groups: dict[Movable, list[Movable]] = defaultdict(list)
     taken: set[Rule] = set()
-    fullest_first = sorted(rules, key=lambda rule: (-len(key_terms(rule.text)), rule.start))
+    fullest_first = sorted(rules, key=lambda r: (-len(key_terms(r.text)), _is_local(r), r.start))
     for kept, other in _related(fullest_first):
-        comparable = kept.under == other.under or (kept.alone and _holds_anywhere(other))
+        reaches = kept.alone and (kept.section == other.section or not _is_local(kept))
+        comparable = kept.under == other.under or (reaches and _holds_anywhere(other))
         if comparable and taken.isdisjoint((kept, other)) and _is_needless(other, kept):
             groups[kept].append(other)
             taken.add(other)
@@ -45,6 +52,7 @@ def said_elsewhere(rules: Sequence[Movable], name: str, others: Sequence[Rule]) 
         for rule in rules
         if _holds_anywhere(rule)
         and (twin := lines.get(normalised(rule.text)))
+        and not _is_local(twin)
         and _is_needless(rule, twin)
     ]
 
@@ -69,6 +77,10 @@ def _related(rules: Sequence[Movable]) -> Iterator[tuple[Movable, Movable]]:
     for number, own in enumerate(words):
         near = {n for word in own if len(having[word]) <= _COMMON for n in having[word]}
         yield from ((rules[number], rules[n]) for n in sorted(near) if n > number)
+
+
+def _is_local(rule: Rule) -> bool:
+    return bool(_PART.search(rule.section))
 
 
 def _holds_anywhere(rule: Movable) -> bool:

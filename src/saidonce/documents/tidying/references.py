@@ -18,11 +18,12 @@ _PLACEHOLDER = re.compile(
     r"\b(?:path/to|foo|bar|baz|x{2,}|your|my|example|yyyy|n{3,})|\.\.\.", re.I
 )
 _NAME = r"([a-z][\w:.-]*)(?=$|[\s;&|)])"
+_USUAL = r"(?:build|lint|dev|format|typecheck|codegen|generate|migrate|seed|e2e)(?![\w-])"
 _START = r"(?:^|[;&|(]|\$ )\s*"
 _COMMANDS: dict[Kind, re.Pattern[str]] = {
-    # Without `run`, only a name with a colon is surely none of the package manager's own.
+    # Without `run`, most names could be the package manager's own, or a dependency's program.
     "script": re.compile(
-        rf"{_START}(?:(?:npm|pnpm|yarn|bun) run|(?:pnpm|yarn)(?= \w+:)) "
+        rf"{_START}(?:(?:npm|pnpm|yarn|bun) run|(?:pnpm|yarn)(?= (?:\w+:|{_USUAL}))) "
         rf"(?!\S*\.[cm]?[jt]s\b){_NAME}"
     ),
     "make": re.compile(rf"{_START}make {_NAME}"),
@@ -39,7 +40,9 @@ class Reference(Struct, frozen=True):
     @property
     def is_surely_a_path(self) -> bool:
         """`and/or`, `origin/main` and `os.path` could be paths, too."""
-        return "/" in self.written and (self.written[-1] == "/" or bool(_FILE.fullmatch(self.name)))
+        if "/" not in self.written:
+            return self.name.endswith((".md", ".sh"))
+        return self.written[-1] == "/" or bool(_FILE.fullmatch(self.name))
 
 
 def references_in(prose: str) -> list[Reference]:
