@@ -43,6 +43,7 @@ RUN = [
     "cat > notes <<EOF\nhello\nEOF\nnpm install",
     "ls | sort | head\nnpm install > log",
     "sudo -u app -E npm install",
+    "corepack npm install",
     "env -i CI=1 npm install",
     "env -S 'npm install'",
     "CI=1 A='b c' npm install",

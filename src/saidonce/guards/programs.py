@@ -90,5 +90,5 @@ WITH_WORD_OPTIONS = _names("find go java terraform tofu xcodebuild ffmpeg openss
 #: Programs that run the rest of their words as a command.
 WRAPPERS = _names(
     "sudo doas env time timeout gtimeout nohup nice ionice stdbuf setsid caffeinate command "
-    "builtin exec xargs busybox { !"
+    "builtin exec xargs busybox corepack { !"
 )
