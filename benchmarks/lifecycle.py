@@ -47,6 +47,7 @@ class Case:
 
 def cases(project: str, transcript: Path) -> dict[str, Case]:
     hook = [str(PROGRAMS / "saidonce-hook"), "claude-code"]
+    nudge = [str(PROGRAMS / "saidonce"), "nudge"]
     session = {"cwd": project, "session_id": transcript.stem, "transcript_path": str(transcript)}
     start, compact, end = (
         session | {"hook_event_name": name} for name in ("SessionStart", "PreCompact", "SessionEnd")
@@ -61,9 +62,10 @@ def cases(project: str, transcript: Path) -> dict[str, Case]:
         "start, just after a change of settings": Case(
             hook, start, ("bulletins",), context, limited=False
         ),
-        "the command `saidonce nudge`": Case(
-            [str(PROGRAMS / "saidonce"), "nudge"], says=("Detected",), limited=False
+        "`saidonce nudge`, just after a change": Case(
+            nudge, without=("bulletins",), says=("Detected",), limited=False
         ),
+        "`saidonce nudge`": Case(nudge, says=("Detected",)),
     }
 
 

@@ -1,4 +1,4 @@
-from saidonce.cli.main import main
+from saidonce.cli.start import main
 
 if __name__ == "__main__":
     main()

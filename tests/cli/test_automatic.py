@@ -1,10 +1,12 @@
 """`reflect --on`, `--off` and `nudge`, through a pipe and at a terminal."""
 
 import json
+import subprocess
 import sys
 
 import pytest
 
+from saidonce.hook.inbox import take_nudge
 from tests.support.background import configure, end, waiting
 from tests.support.cli import saidonce
 from tests.support.shop import RULES, STAGING, TESTS, ScriptedModel, commit_rules, say
@@ -122,6 +124,24 @@ def test_the_nudge_is_one_line_or_nothing_and_takes_no_answer_from_a_pipe(home, 
     assert line.startswith(LINE) and line.endswith("saidonce refine release-notes")
     saidonce("nudge", "--off")
     assert saidonce("nudge").out == ""
+
+
+def test_the_nudge_is_prepared_until_something_behind_it_changes(home, repo):
+    def nudged():
+        call = [sys.executable, "-X", "importtime", "-m", "saidonce", "nudge"]
+        done = subprocess.run(call, capture_output=True, check=True)
+        return done.stdout.decode().strip(), b"click" in done.stderr
+
+    end(repo, say(home, repo, TESTS))
+    assert nudged() == (LINE, False)
+    saidonce("signal", "release-notes", "Left out the date", "--source", "rubric")
+    line, was_slow = nudged()
+    assert was_slow and line.endswith("saidonce refine release-notes")
+    assert nudged() == (line, False) and take_nudge(str(repo)) == line
+    saidonce("review", "all")
+    assert nudged() == (line.removeprefix(f"{LINE}. "), True)
+    saidonce("nudge", "--off")
+    assert [nudged(), nudged()] == [("", True), ("", False)]
 
 
 def test_a_typed_y_opens_the_review_and_applies_nothing(one_waiting, terminal):

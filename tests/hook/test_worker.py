@@ -173,10 +173,14 @@ def test_switched_off_no_worker_starts(home, repo):
     assert not (home / "state/inbox").exists()
 
 
-@pytest.mark.parametrize("name", ["SessionStart", "PreCompact", "SessionEnd"])
-def test_a_hook_loads_neither_the_store_nor_the_settings(home, repo, monkeypatch, name):
+@pytest.mark.parametrize(
+    ("name", "is_first"),
+    [("SessionStart", True), ("SessionStart", False), ("PreCompact", False), ("SessionEnd", False)],
+)
+def test_a_hook_loads_neither_the_store_nor_the_settings(home, repo, monkeypatch, name, is_first):
     transcript = say(home, repo, TESTS, days=0)
-    end(repo, transcript)
+    if not is_first:
+        end(repo, transcript)
     monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
     loaded = run_hook(event(name, repo, transcript), "claude-code").stderr.decode()
     wait_for_worker()

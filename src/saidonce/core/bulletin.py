@@ -13,13 +13,16 @@ BULLETINS = "bulletins"
 NEWS = "news"
 WAITING = "waiting"
 LESSONS = "lessons"
+#: Replaced whenever something that a prepared nudge rests on is stored.
+CHANGED = "changed"
+SELF_MODEL = "self-model.md"
 
 _NUDGED = "nudged"
 _LESSONS_HEADING = "What this user has taught in earlier sessions (saidonce):"
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import TypedDict
+    from typing import Any, TypedDict
 
     class Bulletin(TypedDict):
         version: str
@@ -47,11 +50,27 @@ def bulletin_name(directory: str) -> str:
 
 def current_bulletin(name: str) -> Bulletin | None:
     """None if it must be made anew."""
-    bulletin: Bulletin | None = notes.read_note(BULLETINS, name)
-    if not isinstance(bulletin, dict) or bulletin.get("version") != __version__:
+    bulletin: Bulletin | None = _if_current(name)
+    return bulletin
+
+
+def prepared_nudge(directory: str) -> str | None:
+    """The whole line, with the top skill. None if it must be worked out anew."""
+    note = _if_current(f"{bulletin_name(directory)}.nudge")
+    return str(note["line"]) if note else None
+
+
+def prepare_nudge(directory: str, line: str, made_from: dict[str, list[int]]) -> None:
+    note = {"version": __version__, "made_from": made_from, "line": line}
+    notes.write_note(BULLETINS, f"{bulletin_name(directory)}.nudge", note)
+
+
+def _if_current(name: str) -> Any:
+    note = notes.read_note(BULLETINS, name)
+    if not isinstance(note, dict) or note.get("version") != __version__:
         return None
-    unchanged = all(notes.status_of(path) == was for path, was in bulletin["made_from"].items())
-    return bulletin if unchanged else None
+    unchanged = all(notes.status_of(path) == was for path, was in note["made_from"].items())
+    return note if unchanged else None
 
 
 def context_from(bulletin: Bulletin) -> str:

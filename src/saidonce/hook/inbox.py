@@ -39,17 +39,21 @@ def catch_up(cwd: str) -> None:
 
 def start_context(cwd: str) -> str:
     """The user's tendencies and the lessons that have travelled, for the model."""
-    return "" if _is_our_own_call() else bulletin.context_from(_bulletin_for(cwd))
+    shared = notes.read_note(bulletin.NEWS, bulletin.LESSONS) or {}
+    has_any = any(shared.values()) or os.path.exists(state_path(bulletin.SELF_MODEL))
+    return bulletin.context_from(_bulletin_for(cwd)) if has_any and not _is_our_own_call() else ""
 
 
 def take_nudge(cwd: str) -> str:
     """The line for the person, at most once a day."""
-    if _is_our_own_call():
+    counts = notes.read_note(bulletin.NEWS, bulletin.WAITING)
+    if _is_our_own_call() or not counts:
         return ""
     known = _bulletin_for(cwd)
-    counts = notes.read_note(bulletin.NEWS, bulletin.WAITING) or {}
     line = bulletin.nudge_line(bulletin.learnings_in(counts, known["project"]))
-    return line if line and known["nudge"] and bulletin.claim_todays_nudge() else ""
+    if not (line and known["nudge"] and bulletin.claim_todays_nudge()):
+        return ""
+    return bulletin.prepared_nudge(cwd or ".") or line
 
 
 def _is_our_own_call() -> bool:
@@ -57,6 +61,7 @@ def _is_our_own_call() -> bool:
 
 
 def _bulletin_for(cwd: str) -> Bulletin:
+    """Making one is slow, so ask only when there is something to say."""
     if known := bulletin.current_bulletin(bulletin.bulletin_name(cwd or ".")):
         return known
     from saidonce.workflows.automatic.bulletins import write_bulletin

@@ -15,6 +15,7 @@ from saidonce.workflows.automatic import news
 from saidonce.workflows.automatic.bulletins import write_bulletin
 from saidonce.workflows.automatic.consolidation import Queued, consolidate, note_done
 from saidonce.workflows.automatic.last_runs import note_run
+from saidonce.workflows.automatic.nudge import nudge
 from saidonce.workflows.automatic.unwatched import reflect_unwatched, taking_turns
 from saidonce.workflows.edits.superseding import retire_orphans
 from saidonce.workflows.lessons.reflection import learn
@@ -56,6 +57,7 @@ def _attend_to(checkout: str, queued: Sequence[Queued]) -> None:
         with taking_turns():
             errors = _pass_over(workspace, queued)
         news.publish(workspace)
+        nudge(workspace)
         workspace.store.close()
         if errors is not None:
             note_run(checkout, errors)

@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from saidonce.core import notes
-from saidonce.core.bulletin import LESSONS, NEWS, WAITING
+from saidonce.core.bulletin import CHANGED, LESSONS, NEWS, WAITING
 from saidonce.core.errors import StoreError
 from saidonce.core.proposals import HIGH_CONFIDENCE
 from saidonce.core.text import normalised
@@ -20,6 +20,7 @@ from saidonce.workflows.workspace import Workspace
 
 _MOST_LESSONS = 8
 _LOCK_SECONDS = 30
+_BEHIND_THE_NUDGE = {"proposals", "reflections", "sessions", "turns", "skill_signals"}
 
 
 def publish(workspace: Workspace, tables: Collection[str] = ("proposals", "lessons")) -> None:
@@ -28,6 +29,10 @@ def publish(workspace: Workspace, tables: Collection[str] = ("proposals", "lesso
         _replace(workspace, WAITING)
     if "lessons" in tables:
         _replace(workspace, LESSONS)
+    if not _BEHIND_THE_NUDGE.isdisjoint(tables):
+        with suppress(OSError):
+            notes.remove_note(NEWS, CHANGED)  # This much works on a full disk too.
+            notes.write_note(NEWS, CHANGED, None)
 
 
 def _replace(workspace: Workspace, name: str) -> None:

@@ -1,8 +1,15 @@
 """The one line for a workflow's closing step. It reads what is stored, and starts nothing."""
 
+from contextlib import suppress
+
 import msgspec
 
-from saidonce.core.bulletin import learnings_in, nudge_line
+from saidonce.core import notes
+from saidonce.core.bulletin import CHANGED, NEWS, learnings_in, nudge_line, prepare_nudge
+from saidonce.core.places import state_path
+from saidonce.core.text import printable
+from saidonce.predecessors.specweave import SIGNALS
+from saidonce.workflows.automatic.bulletins import write_bulletin
 from saidonce.workflows.automatic.news import worth_a_look
 from saidonce.workflows.settings.exclusion import is_automatic
 from saidonce.workflows.skills.signals import skill_nudge
@@ -16,6 +23,18 @@ class Nudge(msgspec.Struct, kw_only=True):
 
 
 def nudge(workspace: Workspace) -> Nudge:
+    """The line is kept for the hooks and the next call, until something behind it changes."""
+    files = [state_path(NEWS, CHANGED), str(workspace.project.checkout / ".specweave" / SIGNALS)]
+    made_from = {file: notes.status_of(file) for file in files}
+    made_from |= write_bulletin(workspace)["made_from"]
+    found = _worked_out(workspace)
+    if not workspace.settings.database:  # Other machines may write to that one.
+        with suppress(OSError):
+            prepare_nudge(str(workspace.project.checkout), printable(found.line), made_from)
+    return found
+
+
+def _worked_out(workspace: Workspace) -> Nudge:
     if not (is_automatic(workspace) and workspace.settings.automatic.nudge):
         return Nudge()
     learnings = learnings_in(worth_a_look(workspace), workspace.project.key)

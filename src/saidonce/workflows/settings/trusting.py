@@ -5,6 +5,7 @@ import msgspec
 from saidonce.core.config import read_settings, team_file
 from saidonce.core.rules import Guard
 from saidonce.core.trust import accept
+from saidonce.workflows.automatic.bulletins import write_bulletin
 from saidonce.workflows.guarding import guards
 from saidonce.workflows.workspace import Workspace
 
@@ -34,4 +35,4 @@ def trust(workspace: Workspace, seen: Untrusted) -> None:
     if contents := [content for content in (seen.settings, seen.model) if content]:
         accept(workspace.project, contents)
     guards.activate(workspace.project, seen.guards)
-    workspace.reload()
+    write_bulletin(workspace)

@@ -10,6 +10,7 @@ from pathlib import Path
 import msgspec
 
 from saidonce.core import specweave
+from saidonce.core.bulletin import SELF_MODEL
 from saidonce.core.errors import UsageError
 from saidonce.core.files import as_spelled
 from saidonce.core.home import state_folder
@@ -64,7 +65,7 @@ class Document(msgspec.Struct, kw_only=True):
 
 
 def self_model_file() -> Path:
-    return state_folder() / "self-model.md"
+    return state_folder() / SELF_MODEL
 
 
 def names_a_target(workspace: Workspace, word: str) -> bool:
