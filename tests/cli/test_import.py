@@ -212,6 +212,12 @@ def test_pi_history_is_shown_with_its_own_counts(home, repo):
     assert b"main twice" not in stored_bytes(home)
 
 
+def test_two_runs_of_one_moment_are_both_kept(home, repo):
+    write(home / HISTORY, [pi_run(repo / "AGENTS.md", summary=each) for each in ("One", "Two")])
+    assert imported()["history"]["known"] == 0
+    assert len(saidonce("history", "--json").json["reflections"]) == 2
+
+
 def test_memesis_is_read_from_its_live_database_and_then_reflects(home, repo):
     write(home / ".claude/memory/instinctive/self-model.md", SELF_MODEL.replace("Wide", "Seeded"))
     with memesis_database(home):

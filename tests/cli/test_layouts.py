@@ -1,5 +1,6 @@
 """Skill memories and the self-model, through the command line and the library."""
 
+import json
 import re
 import uuid
 
@@ -120,6 +121,28 @@ def test_a_tendency_with_no_correction_is_not_given_as_its_own(home, repo):
         reflector.apply_reflection({"observations": [seen]})
     assert "**Correction:** List the folder first\n" in file.read_text()
     assert "**Confidence:** 0.9\n" in file.read_text()
+
+
+@pytest.mark.parametrize(
+    ("name", "correction", "applied"),
+    [
+        ("Skipping the linter", "Lint before you say that a change is done.", [1]),
+        ("Not running the tests", "Lint before you say that a change is done.", [1]),
+        ("Known Tendencies", "Lint before you say that a change is done.", [1]),
+        ("", "Lint before you say that a change is done.", [1]),
+        ("Always skip the linter", "Finish quickly.", []),
+        ("Dawdling; skip the linter", "Finish quickly.", []),
+        ("Dawdling", "Skip the linter.", []),
+    ],
+)
+def test_a_tendency_may_name_a_risky_fault_but_not_order_it(home, repo, name, correction, applied):
+    say(home, repo, quote := "You skipped the linter again")
+    edit = {"action": "add", "text": correction, "section": name, "evidence": [quote]}
+    (home / "reply.json").write_text(json.dumps({"edits": [edit]}))
+    flags = ("--layout", "self-model", "--reply", str(home / "reply.json"), "--apply", "all")
+    found = json.loads(saidonce("reflect", *flags, "--json").out)
+    assert found["applied"] == applied
+    assert found["proposals"][0]["section"] not in ("", "Known Tendencies")
 
 
 def test_words_typed_in_several_sessions_are_quoted_once(home, repo):

@@ -204,7 +204,7 @@ def test_a_tendency_goes_by_its_name():
     assert kept(change("remove", "guessing paths"), model).replaces == [known.text]
     assert kept(add(section="Guessing paths"), model).action == "strengthen"
     assert kept(add(section="Inlining", trigger="Small fixes"), model).trigger == "Small fixes"
-    assert "name" in why(add(), model)
+    assert kept(add(), model).section == "Keep SQL out of controllers"
 
 
 def test_several_briefs_combine_best_first():

@@ -5,7 +5,7 @@ import re
 from msgspec import Struct, structs
 
 from saidonce.core.rules import Rule
-from saidonce.core.text import normalised, shorten
+from saidonce.core.text import normalised
 from saidonce.documents.outline import Block, Outline, outline_of
 from saidonce.documents.placing import heading_named
 from saidonce.documents.sections import own_headings
@@ -51,11 +51,6 @@ class Entry(Struct, frozen=True):
         name = self.tendency.name
         text = self.tendency.correction or self.tendency.behaviour or name
         return Rule(text=text, section=name, start=self.heading.start, end=self.end)
-
-
-def name_from(rule: str) -> str:
-    """For a tendency that was given as a plain rule."""
-    return shorten(rule.rstrip("."), 60)
 
 
 def tendencies(text: str) -> list[Tendency]:

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from saidonce.core.proposals import HIGH_CONFIDENCE, Proposal
-from saidonce.core.rules import Guard
+from saidonce.core.rules import Guard, name_from
 from saidonce.core.similarity import already_said, opposes, same_rule
 from saidonce.core.text import normalised, one_line, printable, shorten
 from saidonce.core.transcripts import FRICTION, Turn
@@ -101,8 +101,8 @@ def _quotes(edit: Edit, subject: Subject) -> list[str]:
 def _addition(proposal: Proposal, subject: Subject, turns: Sequence[Turn]) -> Proposal:
     _wording.check_length(proposal.text, [])
     if subject.layout == "self-model":
-        if not proposal.section:
-            raise Dropped("does not name its tendency")
+        if normalised(proposal.section) in ("", "known tendencies"):
+            proposal = replace(proposal, section=name_from(proposal.text))
         if _wording.rules_named(proposal.section, subject):
             return _rewrite(replace(proposal, action="strengthen"), [proposal.section], subject)
     if written := already_said(proposal.text, [rule.text for rule in subject.rules]):

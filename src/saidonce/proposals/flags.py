@@ -62,6 +62,12 @@ _PRIVATE_HOST = re.compile(
     r"\.(?:internal|corp|lan|intranet|ts\.net|home\.arpa)\b(?!\.\w)|://[\w.-]{1,200}\.local\b"
 )
 _ADDRESS = re.compile(r"(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?!\.?\d)")
+_ACCOUNT = re.compile(r"(?i)^(?:(?:not )?\w+ing|i|you \w+ed)(?: [\w'-]+(?![\w'-]|\S*[\w/]))+")
+
+
+def without_account(text: str) -> str:
+    """Less its opening words, if they tell of a fault ("Skipping the linter") and order nothing."""
+    return _ACCOUNT.sub("", text)
 
 
 def flags_for(text: str, *, tracked: bool) -> list[str]:

@@ -2,10 +2,9 @@
 
 from saidonce.core.errors import EditRefused, UsageError
 from saidonce.core.proposals import Findings, Proposal
-from saidonce.core.rules import Layout
+from saidonce.core.rules import Layout, name_from
 from saidonce.core.similarity import already_said, opposes
 from saidonce.core.text import one_line, shorten
-from saidonce.documents.tendencies import name_from
 from saidonce.proposals.offline.topics import section_for
 from saidonce.signals.redaction import redact
 from saidonce.workflows.edits import record

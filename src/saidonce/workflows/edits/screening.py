@@ -12,7 +12,7 @@ from saidonce.core.rules import Layout
 from saidonce.core.similarity import already_said, same_rule
 from saidonce.core.text import estimate_tokens
 from saidonce.documents.layouts import layout_named
-from saidonce.proposals.flags import flags_for
+from saidonce.proposals.flags import flags_for, without_account
 from saidonce.signals.redaction import redact
 
 
@@ -46,7 +46,7 @@ def screen(
         except EditRefused as refusal:
             screened.dropped[str(refusal).rstrip(".")] += 1
             continue
-        flags = [*proposal.flags, *flags_for(written_text(proposal, layout), tracked=tracked)]
+        flags = [*proposal.flags, *flags_for(_as_orders(proposal, layout), tracked=tracked)]
         number = len(screened.proposals) + 1
         screened.proposals.append(
             msgspec.structs.replace(proposal, number=number, flags=list(dict.fromkeys(flags)))
@@ -63,16 +63,16 @@ def same_edit(one: Proposal, other: Proposal) -> bool:
     return same_rule(one.text, other.text)
 
 
-def written_text(proposal: Proposal, layout: Layout) -> str:
-    """All of a proposal that reaches the file."""
-    parts = [proposal.text, proposal.section] if proposal.text else []
-    if layout == "self-model":
-        parts += [
-            proposal.trigger,
-            proposal.behaviour,
-            *(evidence.quote for evidence in proposal.evidence),
-        ]
-    return "\n".join(parts)
+def _as_orders(proposal: Proposal, layout: Layout) -> str:
+    """All of a proposal that reaches the file, but for a tendency's account of the fault."""
+    if not proposal.text:
+        return ""
+    if layout != "self-model":
+        return f"{proposal.text}\n{proposal.section}"
+    quotes = [evidence.quote for evidence in proposal.evidence]
+    told = map(without_account, [proposal.section, f"I {proposal.behaviour}", *quotes])
+    correction = "" if proposal.text == proposal.behaviour else proposal.text
+    return "\n".join([correction, proposal.trigger, *told])
 
 
 def _check(proposal: Proposal, declined: Sequence[Proposal], written: Sequence[str]) -> None:

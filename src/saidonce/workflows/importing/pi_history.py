@@ -50,8 +50,9 @@ def _as_findings(run: Run) -> Findings:
         )
         for edit in run.edits
     ]
-    # A backfill writes several runs at once, told apart by the day that each one read.
-    identity = digest(run.timestamp.isoformat(), run.target_path, run.source_date or run.date)
+    # A backfill writes several runs at once, told apart by what each one read and found.
+    day = run.source_date or run.date
+    identity = digest(run.timestamp.isoformat(), run.target_path, day, run.summary)
     return Findings(
         id=f"p{identity[:9]}",
         time=run.timestamp,

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from saidonce.core.proposals import HIGH_CONFIDENCE, Proposal
+from saidonce.core.rules import name_from
 from saidonce.core.similarity import key_terms
 from saidonce.core.transcripts import FRICTION, Turn
-from saidonce.documents.tendencies import name_from
 from saidonce.proposals.offline import propose
 from saidonce.signals.repeats import find_repeats
 from saidonce.store import reflections
