@@ -25,6 +25,7 @@ from saidonce.core import inbox
 from saidonce.core.lessons import Lesson
 from saidonce.workflows.automatic.background import empty_inbox
 from saidonce.workflows.automatic.last_runs import last_run
+from saidonce.workflows.automatic.nudge import nudge
 from saidonce.workflows.lessons.banking import remember
 from saidonce.workflows.workspace import Workspace
 
@@ -47,7 +48,7 @@ class Case:
 
 def cases(project: str, transcript: Path) -> dict[str, Case]:
     hook = [str(PROGRAMS / "saidonce-hook"), "claude-code"]
-    nudge = [str(PROGRAMS / "saidonce"), "nudge"]
+    closing = [str(PROGRAMS / "saidonce"), "nudge"]
     session = {"cwd": project, "session_id": transcript.stem, "transcript_path": str(transcript)}
     start, compact, end = (
         session | {"hook_event_name": name} for name in ("SessionStart", "PreCompact", "SessionEnd")
@@ -63,9 +64,9 @@ def cases(project: str, transcript: Path) -> dict[str, Case]:
             hook, start, ("bulletins",), context, limited=False
         ),
         "`saidonce nudge`, just after a change": Case(
-            nudge, without=("bulletins",), says=("Detected",), limited=False
+            closing, without=("bulletins",), says=("Detected",), limited=False
         ),
-        "`saidonce nudge`": Case(nudge, says=("Detected",)),
+        "`saidonce nudge`": Case(closing, says=("Detected",)),
     }
 
 
@@ -88,8 +89,11 @@ def fill_store(state: Path) -> tuple[str, Path]:
     if errors := last_run().errors:
         sys.exit("\n".join(errors))
     lesson = Lesson(text="Upload builds to the staging bucket.", scope="global")
-    remember(Workspace(projects[0]), [lesson], project=projects[0], run="benchmark")
-    return projects[0], Path(discover(Workspace(projects[0]).project).transcripts[0].path)
+    project = next((name for name in projects if nudge(Workspace(name)).learnings), None)
+    if not project:
+        sys.exit("No project has a proposal to nudge about. Use a longer history.")
+    remember(Workspace(project), [lesson], project=project, run="benchmark")
+    return project, Path(discover(Workspace(project).project).transcripts[0].path)
 
 
 def timed(work: Callable[[], object]) -> tuple[float, float]:
