@@ -101,6 +101,12 @@ def test_the_self_model_reads_the_last_ten_sessions(home, repo):
     assert observation.keys() == OBSERVATION.keys() and observation["evidence"] == STAGING
 
 
+def test_the_section_itself_is_no_skill(home, repo):
+    rules = commit_rules(repo, MEMORIES)
+    saidonce("add", "Pin images.", "--section", "Skill Memories", "--yes")
+    assert re.search(r"### General\n- \S+ Pin images.\n$", rules.read_text())
+
+
 def test_self_reflector_applies_any_subset(home, repo):
     three_rules(home, repo)
     reflector, file = SelfReflector(), home / "state/self-model.md"

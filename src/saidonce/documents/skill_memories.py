@@ -65,7 +65,8 @@ def apply(text: str, proposal: Proposal, today: datetime.date) -> str:
         return _rewritten(text, proposal, label)
     rule = inert_rule(proposal.text)
     refuse_repeat(rule, all_rules(text))
-    skill = _slug(proposal.section) or _GENERAL
+    named = _slug(proposal.section)
+    skill = _GENERAL if named in ("", _slug(_SECTION)) else named
     return verified(outline, [_addition(outline, skill, label + rule)])
 
 
