@@ -23,9 +23,9 @@ from resource import RUSAGE_CHILDREN, getrusage
 from saidonce.agents.discovery import discover
 from saidonce.core import inbox
 from saidonce.core.lessons import Lesson
+from saidonce.workflows.add import propose_rule
 from saidonce.workflows.automatic.background import empty_inbox
 from saidonce.workflows.automatic.last_runs import last_run
-from saidonce.workflows.automatic.nudge import nudge
 from saidonce.workflows.lessons.banking import remember
 from saidonce.workflows.workspace import Workspace
 
@@ -89,9 +89,8 @@ def fill_store(state: Path) -> tuple[str, Path]:
     if errors := last_run().errors:
         sys.exit("\n".join(errors))
     lesson = Lesson(text="Upload builds to the staging bucket.", scope="global")
-    project = next((name for name in projects if nudge(Workspace(name)).learnings), None)
-    if not project:
-        sys.exit("No project has a proposal to nudge about. Use a longer history.")
+    project = projects[0]
+    propose_rule(Workspace(project), "Keep prices in integer cents.")  # It waits, for the nudge.
     remember(Workspace(project), [lesson], project=project, run="benchmark")
     return project, Path(discover(Workspace(project).project).transcripts[0].path)
 
