@@ -7,6 +7,7 @@ from datetime import timedelta
 
 import pytest
 
+from saidonce import SelfReflector
 from saidonce.core import inbox, notes
 from saidonce.core.clock import now
 from saidonce.core.text import estimate_tokens
@@ -328,6 +329,10 @@ class TestSessionStart:
     def test_a_tendency_that_is_named_after_its_rule_is_said_once(self, repo):
         saidonce("add", "Keep summaries short.", "--layout", "self-model")
         assert hook.start_context(str(repo)).count("Keep summaries short") == 1
+
+    def test_a_tendency_with_no_correction_is_given_as_a_fault(self, repo):
+        SelfReflector().apply_reflection({"observations": [{"tendency": "Skipping the linter"}]})
+        assert "- Avoid this habit: Skipping the linter" in hook.start_context(str(repo))
 
     def test_lessons_are_given_once_they_travel_and_only_if_shared(self, home, repo):
         teach(home, repo, 3)

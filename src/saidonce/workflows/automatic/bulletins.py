@@ -61,7 +61,8 @@ def _tendencies() -> list[str]:
 
 def _line(tendency: Tendency) -> str:
     """One that was added as a plain rule is named after its own first words."""
-    name, remedy = tendency.name, tendency.correction or tendency.behaviour or tendency.name
+    name = tendency.name
+    remedy = tendency.correction or f"Avoid this habit: {tendency.behaviour or name}"
     when = f" (when: {tendency.trigger})" if tendency.trigger else ""
-    repeats_name = remedy.startswith(name.rstrip(".…"))
+    repeats_name = name.rstrip(".…") in remedy
     return one_line(remedy + when if repeats_name else f"{name}{when}: {remedy}")
