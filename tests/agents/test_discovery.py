@@ -31,6 +31,14 @@ def found_texts(project):
     return sorted(texts(read_found(discover(project and Project.at(project)))))
 
 
+@pytest.mark.parametrize("place", ["subagents", "expired-session/subagents"])
+def test_a_sub_agent_is_counted_without_its_session(home, repo, place):
+    main = claude_session(home, repo, ["ours"])
+    write_lines(main.parent / place / "agent-1.jsonl", claude_records(repo, ["never do that"]))
+    reading = read_found(discover(Project.at(repo)))
+    assert (texts(reading), reading.skipped) == (["ours"], {"sub-agent sessions": 1})
+
+
 @every_format
 def test_a_project_gets_its_own_sessions_only(home, repo, name):
     neighbour = home / "shop-two"

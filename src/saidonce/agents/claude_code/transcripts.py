@@ -12,19 +12,24 @@ from saidonce.agents.search import Search
 
 def _find(search: Search) -> None:
     for folder in search.entries(search.look_in(config_folder() / "projects")):
-        for path in search.wanted_among(search.files(folder.path, ".jsonl"), folder.name):
+        paths = search.wanted_among(search.files(folder.path, ".jsonl"), folder.name)
+        if paths:
+            _count_sub_agents(search, folder.path)
+        for path in paths:
             if folder.name.endswith("observer-sessions"):
                 search.skipped["claude-mem observer sessions"] += 1
             elif path.startswith("agent-", len(folder.path) + 1):
                 search.skipped[SUB_AGENTS] += 1
             else:
                 search.add_file("claude-code", path)
-                _count_sub_agents(search, path.removesuffix(".jsonl") + os.sep + "subagents")
 
 
 def _count_sub_agents(search: Search, folder: str) -> None:
-    if os.access(folder, os.F_OK):
-        search.skipped.update(SUB_AGENTS for _ in search.files_under(folder, ".jsonl"))
+    """A sub-agent's file may outlive the session that started it."""
+    for entry in search.entries(folder):
+        if entry.is_dir():
+            place = entry.path if entry.name == "subagents" else entry.path + os.sep + "subagents"
+            search.skipped.update(SUB_AGENTS for _ in search.files_under(place, ".jsonl"))
 
 
 def _read(request: Request) -> Reading:
