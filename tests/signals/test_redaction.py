@@ -83,6 +83,21 @@ def test_a_secret_need_not_look_random(setting, value):
     assert redact(setting.format(value)) == setting.format("[redacted]")
 
 
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "use {} as the API key",
+        "the new token:\n{}",
+        "<password>{}</password>",
+        "login with admin / {}.",
+        "export BILLING='{}'",
+        "GET /blob?sig={}&v=2",
+    ],
+)
+def test_noise_goes_where_it_is_assigned_or_secrets_are_spoken_of(setting):
+    assert redact(setting.format(NOISE[:22])) == setting.format("[redacted]")
+
+
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\\n"])
 @pytest.mark.parametrize("whole", [True, False])
 def test_a_private_key_goes_whole(newline, whole):
@@ -111,6 +126,9 @@ def test_a_private_key_goes_whole(newline, whole):
         "def login(password: str, token: str | None = None):",
         "connect(password=password, key=sort_key)",
         "max_tokens=4096",
+        f"open the upload {NOISE[:22]}",
+        "the key fix is in 3f786850e387550fdab836ed7e6dc881de23001b",
+        "call convertUtf8ToBase64String for the token",
         "SORT_KEY=created_at",
         "tests pass: 12345678",
         "http://localhost:3000/@scope/name",
