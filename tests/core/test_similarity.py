@@ -58,6 +58,10 @@ UNRELATED = [
     ("Put handlers in routes/ rather than in app.py.", "`app.py` - starts the server"),
     ("Run the tests.", "`make lint` does not run tests."),
     ("Use pnpm, not npm.", "After edits (not doc edits): `npm run check`, then fix its warnings."),
+    ("Put unit tests beside the source file.", "Put integration tests beside the source file."),
+    ("Ask before adding dependencies.", "Ask before removing dependencies."),
+    ("Use pnpm, not npm.", "Never run npm publish."),
+    ("Use the logger instead of print.", "Do not print secrets."),
     ("", "Use pnpm."),
 ]
 

@@ -15,6 +15,8 @@ from saidonce.core.vocabulary import is_name, term_for, with_rivals
 
 #: Terms that come with the choice of a tool or style without narrowing it.
 _CHOOSING = frozenset(map(term_for, ("install", "package", "manager", "dependency", "indent")))
+#: "Add" is no term, so only this one tells adding a thing from removing it.
+_REMOVING = term_for("remove")
 _PRESCRIBES = re.compile(
     r"\b(?:use[sd]?|always|never|prefer|must|only|not|no|avoid)\b|n't|用|使", re.I
 )
@@ -37,6 +39,11 @@ def key_terms(text: str) -> frozenset[str]:
 
 
 def same_rule(a: str, b: str) -> bool:
+    return worded_alike(a, b) and not _swaps_a_word(claim_of(a), claim_of(b))
+
+
+def worded_alike(a: str, b: str) -> bool:
+    """Looser than `same_rule`: in a long sentence, one word may stand in for another."""
     first, second = claim_of(a), claim_of(b)
     if not first.terms or not second.terms:
         return normalised(a) == normalised(b) and bool(a.strip())
@@ -86,6 +93,11 @@ def _parts(text: str) -> tuple[str, ...]:
     return (*sentences, *neighbours)
 
 
+def _swaps_a_word(a: Claim, b: Claim) -> bool:
+    """Where two rules differ in one word alone, that word is their point: unit or integration."""
+    return len(a.terms - b.terms) == len(b.terms - a.terms) == 1
+
+
 def _restates(fuller: Claim, claim: Claim) -> bool:
     """Whether `fuller` says `claim` and adds little, or only the alternative that it implies."""
     if not _covers(fuller, claim):
@@ -107,9 +119,11 @@ def _says(sentence: str, claim: Claim) -> bool:
             return prescribes and (any(map(is_name, terms)) or len(other.terms) <= 2)
         return len(terms) > 2 or prescribes or len(other.terms) <= 6
 
-    if _covers(other, claim):
+    if _covers(other, claim) and not _swaps_a_word(other, claim):
         return enough(claim.terms)
-    halves = [(claim.unwanted, other.unwanted)]
+    # A ban on `npm publish` is no ban on npm, unless npm is one item of a list.
+    narrowing = other.unwanted - claim.terms - _CHOOSING - with_rivals(claim.terms)
+    halves = [] if narrowing and " or " not in sentence else [(claim.unwanted, other.unwanted)]
     # To ask for a thing bans the other only if it names a choice, or says nothing more.
     if any(map(is_name, claim.wanted)) or _rivals_of(claim.wanted) or claim.wanted == other.wanted:
         halves.append((claim.wanted, other.wanted))
@@ -123,7 +137,7 @@ def _says(sentence: str, claim: Claim) -> bool:
 
 
 def _covers(fuller: Claim, claim: Claim) -> bool:
-    if not claim.terms or _reverses(fuller, claim):
+    if not claim.terms or _reverses(fuller, claim) or _REMOVING in fuller.terms ^ claim.terms:
         return False
     missing = claim.terms - fuller.terms
     if 5 * len(missing) > len(claim.terms) or any(map(is_name, missing)):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from saidonce.core.prose import is_routine, turns_by_message, typed_sentences, words_in
-from saidonce.core.similarity import key_terms, same_rule
+from saidonce.core.similarity import key_terms, worded_alike
 from saidonce.core.transcripts import Repeat, Turn
 from saidonce.core.vocabulary import CJK, RIVALS, VERBS, term_for, words_of
 
@@ -60,7 +60,7 @@ def _group(sentences: list[str]) -> list[list[str]]:
     for sentence in sentences:
         keys = list(_keys(_instruction_terms(sentence)))
         near = (group for key in keys for group in index.get(key, ())[-_COMPARISONS:])
-        if group := next((group for group in near if same_rule(group[0], sentence)), None):
+        if group := next((group for group in near if worded_alike(group[0], sentence)), None):
             group.append(sentence)
         elif keys:
             groups.append([sentence])
