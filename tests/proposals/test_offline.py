@@ -131,17 +131,41 @@ def test_other_messages_give_no_rule(said):
 
 
 def test_always_needs_a_second_sign():
-    assert rules("always load comments newest first") == []
+    assert rules("Add the feed. Always load comments newest first.") == []
+    assert rules("always validate input at the boundary") == [
+        "Always validate input at the boundary."
+    ]
+    assert rules("never give up") == []
     assert rules("always load lazily") == []
     assert rules("no, always load lazily") == ["Always load lazily."]
 
 
 @pytest.mark.parametrize(
     "said",
-    ["commit and push", "make the header blue", "update the README", "keep going", "run the tests"],
+    [
+        *("commit and push", "make the header blue", "update the README", "keep going"),
+        *("run the tests", "follow the plan", "use your best judgement", "store the result"),
+    ],
 )
 def test_a_repeated_task_is_no_rule(said):
     assert rules(said, said, said) == []
+
+
+@pytest.mark.parametrize(
+    ("said", "sessions", "rule"),
+    [
+        ("quote shell variables", 3, "Quote shell variables."),
+        ("keep functions under 40 lines", 3, "Keep functions under 40 lines."),
+        ("run pytest with -x", 3, "Run pytest with -x."),
+        ("update the docs when you change a flag", 3, "Update the docs when you change a flag."),
+        ("don't forget to update the changelog", 2, "Update the changelog."),
+        ("use make test to run the tests", 2, "Use make test to run the tests."),
+        ("wrong, imports must be absolute", 2, "Imports must be absolute."),
+    ],
+)
+def test_a_manner_or_a_reminder_becomes_a_rule_by_recurring(said, sessions, rule):
+    assert rules(said) == []
+    assert rules(*[said] * sessions) == [rule]
 
 
 @pytest.mark.parametrize("said", ["delete the second column", "try 3 workers", "続けて"])
@@ -211,6 +235,12 @@ def test_a_forked_copy_is_no_second_session():
         ("npm install left-pad", "use yarn", ["Use yarn instead of `npm`."]),
         ("pytest", "use make test", ["Use make test instead of `pytest`."]),
         ("rm -rf build", "don't use rm, use trash", ["Do not use rm; use trash."]),
+        ("git add -A", "stage files by name", ["Stage files by name."]),
+        ("git push origin main", "don't push to main", ["Do not push to main."]),
+        ("git push --force", "use --force-with-lease", ["Use --force-with-lease."]),
+        ("rm -rf data", "don't delete the data folder", ["Do not delete the data folder."]),
+        ("rm -rf data", "don't delete the data folder yet", []),
+        ("Edit: src/cart.py", "don't change the total", []),
         ("git checkout dev", "use main", []),
         ("sleep 30", "use 10 instead", []),
         ("git push --force origin", "never do that", ["Never run `git push --force`."]),

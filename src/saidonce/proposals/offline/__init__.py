@@ -56,7 +56,9 @@ def lessons_in(turns: Sequence[Turn]) -> list[Lesson]:
 
 def _lasts(candidate: Candidate) -> bool:
     return bool(candidate.reach) or lasts_by_recurring(
-        candidate.rule, sessions=candidate.sessions, corrects=candidate.corrects
+        candidate.rule,
+        sessions=candidate.sessions,
+        corrects=candidate.corrects or candidate.reminds,
     )
 
 

@@ -9,10 +9,11 @@ from msgspec import Struct
 from saidonce.core.claims import Claim, claim_of
 from saidonce.core.lessons import Evidence
 from saidonce.core.prose import turns_by_message, typed_sentences
-from saidonce.core.similarity import already_said, key_terms, opposes
+from saidonce.core.similarity import already_said, key_terms, opposes, worded_alike
 from saidonce.core.transcripts import Repeat, Turn
 from saidonce.core.vocabulary import is_name
 from saidonce.proposals.offline.directives import Directive, directives_in, is_rebuke
+from saidonce.proposals.offline.phrases import REMINDS
 from saidonce.proposals.offline.reach import BAN, Reach
 
 #: How many of the latest candidates that share a term are compared with a new wording.
@@ -40,6 +41,10 @@ class Candidate(Struct):
     @property
     def corrects(self) -> bool:
         return any(_corrects(turn) for turn, _ in self.said)
+
+    @property
+    def reminds(self) -> bool:
+        return any(REMINDS.search(quote) for _, quote in self.said)
 
     def evidence(self, limit: int | None = None) -> list[Evidence]:
         """A quote from each turn, by time. A limit keeps the rule's source, then other sessions."""
@@ -121,9 +126,9 @@ def _take_in(kept: Candidate, wording: Candidate) -> None:
 
 def _agree(kept: Candidate, wording: Candidate) -> bool:
     a, b = claim_of(kept.rule), claim_of(wording.rule)
-    return bool(already_said(wording.rule, [kept.rule])) or (
-        _same_point(a, b) and not opposes(kept.rule, wording.rule)
-    )
+    if already_said(wording.rule, [kept.rule]) or worded_alike(kept.rule, wording.rule):
+        return True
+    return _same_point(a, b) and not opposes(kept.rule, wording.rule)
 
 
 def _same_point(a: Claim, b: Claim) -> bool:

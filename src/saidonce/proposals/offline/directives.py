@@ -38,10 +38,11 @@ _REBUKE = re.compile(
     r"|(?:that's |way )*too \w+)"
 )
 _COMMAND_WORDS = re.compile(r"[a-z][\w.-]*(?: [a-z-]+(?= |$))?(?: --?[A-Za-z-]+(?= |$))*(?: \.$)?")
+_TOOL_CALL = re.compile(r"\w+: ")
 _THAT_COMMAND = re.compile(r"(?i)^(do not|never) (?:do|run|use) (?:that|this|it)(?: command)?\b")
 _OTHER_COMMAND = re.compile(
     r"(?i)(?:use|run(?=.* instead$)) "
-    r"((?!the |an? )[^\s,]+(?: (?!not )[^\s,]+){0,3}?)(?: instead)?"
+    r"((?!the |an? |-)[^\s,]+(?: (?!not )[^\s,]+){0,3}?)(?: instead)?"
 )
 _INSTEAD = re.compile(r"(?i)^(?:use|prefer)\b|\binstead$|\bby name\b|\bindividually\b")
 #: In a longer message, a remark may be about any of its sentences.
@@ -71,10 +72,11 @@ def _setting(message: str, quote: str, refused: str, *, corrects: bool) -> Setti
     near = (message if len(message) <= _SHORT_MESSAGE else quote).replace("’", "'")
     return Setting(
         corrects=corrects,
-        refuses=bool(refused),
+        refuses=bool(refused) and not _TOOL_CALL.match(refused),
         insists=bool(phrases.INSISTS.search(near)),
         sets_task=bool(phrases.TASK.match(message)),
         passing=bool(phrases.PASSING.search(near)),
+        alone=message.strip() == quote,
     )
 
 
@@ -119,7 +121,7 @@ def _are_halves(first: str, second: str) -> bool:
 def _with_command(order: Order, refused: str) -> Order:
     """Name the refused command, which the person had no need to."""
     command = _COMMAND_WORDS.match(refused.rpartition("&& ")[2])
-    if not command or re.match(r"\w+: ", refused):
+    if not command or _TOOL_CALL.match(refused):
         return order
     text = _THAT_COMMAND.sub(rf"\1 run `{command[0]}`", order.text)
     if (other := _OTHER_COMMAND.fullmatch(text)) and (names_tool(other[1]) or names_command(text)):

@@ -67,6 +67,8 @@ INSISTS = _pattern(
     r"|everywhere|in (?:every|all) (?:script|file|code))"
     r"|[,.] ever\b|^again[:,]"
 )
+#: It is given as a reminder, so the agent is known to leave it out.
+REMINDS = _pattern(rf"\b(?:(?:{_DO_NOT} forget|remember|be sure) to|make sure (?:to|you))\b")
 #: Anywhere in a message, these limit it to the task at hand.
 PASSING = _pattern(r"\b(?:no need|let'?s not|for now|not yet|this time|for this one|right now)\b")
 #: It asks for a piece of work.
@@ -160,8 +162,10 @@ CONVENTION = _pattern(
     r"|it\b|its|to\b|an?\b|the\b|i\b|more|new|tests|commits|quest)"
     r"(?:\S+ ){0,2}?\S*[s)`](?: (?:in|outside)\b|,| please$|$)"
     r"|(?!the |it |a |i |there |th[aie]\w+ |wh)(?:[\w`./-]+ ){1,4}"
-    r"(?:(?:must|should) (?:always|never) \w|(?:always )?(?:go(?:es)?|belongs?) (?:in|at|under) )"
+    r"(?:(?:must|should) (?:always|never) \w"
+    r"|(?:always )?(?:go(?:es)?|belongs?) (?:in|at|under|next) )"
     r"|(?:all|every) (?:[\w-]+ ){1,3}(?:must|needs?(?! to)) \w"
+    r"|(?!the |th[aie]\w+ )(?:[\w-]+ )?\w+s (?:must|should) be (?!\w+ing\b)"
 )
 #: "dist/ is generated, never edit it": the one case in which "it" is plain from the sentence.
 PATH_THEN_BAN = _pattern(

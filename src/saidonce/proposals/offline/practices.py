@@ -45,6 +45,8 @@ CATEGORIES = {
             package-lock venv virtual~?env\w* lint(?:er|ing|s)? ruff black eslint biome prettier
             rubocop clippy \w*fmt mypy pyright tsc type~?check\w* formatter grep rg ripgrep sed
             terminal shell bash zsh powershell install(?:ing)? python3 dev~server cli~commands
+            httpx aiohttp urllib structlog loguru pydantic dataclasses sqlalchemy polars pandas
+            date-fns dayjs luxon zod prisma drizzle redux zustand vite webpack
         """),
     ),
     "Code style": (
@@ -59,13 +61,14 @@ CATEGORIES = {
             imports exports globals global~(?:state|variables) singletons const var
             (?:arrow|pure|helper|nested|new|small|long|private|public)~functions lambdas ternar\w+
             (?:class|functional|server)~components inheritance injection early~returns
+            return~early
             exceptions try\W(?:catch|except) type:~ignore bare~except
             (?:wrap|swallow|hide|ignore)~errors
             error~handling unwrap panic console\.?~?logs? print~statements println logger logging
             hard~?cod\w+ magic~(?:numbers|strings) abstractions helpers wrappers fallbacks
             backwards?~compat\w* shims (?:dead|duplicate|legacy|unused)~code boilerplate
             over~?engineer\w* pathlib f-strings async/await callbacks typescript axios lodash jquery
-            inline~(?:styles|css) !important tailwind raw~sql orm deprecated
+            inline~(?:styles|css) !important tailwind raw~sql orm deprecated utc iso~(?:8601|format)
         """),
     ),
     "Documentation": (

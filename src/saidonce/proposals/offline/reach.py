@@ -32,7 +32,7 @@ class Setting(Struct, frozen=True):
 
     #: It finds fault with the agent.
     corrects: bool
-    #: It is the reason for refusing a call.
+    #: It is the reason for refusing a command.
     refuses: bool
     #: It appeals to a custom, or to having said this before.
     insists: bool
@@ -40,19 +40,27 @@ class Setting(Struct, frozen=True):
     sets_task: bool
     #: It limits itself to the present: "for now", "no need".
     passing: bool
+    #: It holds nothing but the order, which is thus no detail of something else.
+    alone: bool
 
 
 BAN = re.compile(r"(?i)(?:do not|never|avoid|no)\b|leave .* alone")
 _MANNER = re.compile(
     r"(?i)(?:use|prefer|keep|put|follow|only|answer|reply|respond|ask|stick) |使?用"
+    r"|(?:store|wrap|sort|prefix|name|sign|quote|pin|indent|spell|escape|validate|annotate) "
+    r"|run .* (?:with|via|through|inside) |add .* to (?:new|all|every) |(?:\S+ ){1,3}(?:go|belong) "
+    r"|.* first\.?$|(?:\S+ ){1,2}(?:must|should) be "
 )
-_MOMENT = re.compile(r"(?i)^when we |\b(?:before|after) (?:you |\w+ing\b)")
+_MOMENT = re.compile(r"(?i)^when we |\b(?:before|after|when|whenever) (?:you |\w+ing\b)")
+_ABSOLUTE = re.compile(r"(?i)(?:always|never) ")
 _CHOOSES = re.compile(r"(?i)\b(?:us[ae]|prefer|indent|answer|reply|respond)|用|使|[써쓰]")
 _ONE_FOR_ANOTHER = re.compile(r"(?i)^(?:use|run) .* instead of `[^`]+`$|^do not use \w+; use \w+$")
+_OTHER_WAY = re.compile(r"(?i)^use --|^run .* (?:with|via|through|inside) | by name$")
 _MOMENTARY = re.compile(
     r"(?i)\b(?:now|today|tonight|tomorrow|this time|the moment|yet|currently|again|anything else"
     r"|(?:step|phase|task|story|option|line|issue|pr|item) (?:#?\d+|[b-d])|above|below|earlier"
     r"|as well|(?:mov|go|carry)\w* on|proceed\w*|continu(?:e|ing)|the rest"
+    r"|your (?:best )?judge?ment"
     r"|the (?:same|other|latest|last|previous|next|following|old|fix|bug|issue|error|problem)s?"
     r"|you (?:just|did|made|added|wrote)|here|there)\b|#\d|(?<!\S)@\S+[./]\w|\[\w+ |:$"
 )
@@ -60,7 +68,7 @@ _POINTING = re.compile(
     r"(?i)\b(?:this|these|those)\b|\bthat(?:$|[,;]| (?:way|one|file|again|anymore)\b)"
     r"|\b(?:do|use|run|like|for|to|with|of|in|on|add|change|touch|commit|push) that\b"
 )
-_PRONOUN = re.compile(r"(?i)\b(?:it|them|its|they|ones?$)\b")
+_PRONOUN = re.compile(r"(?i)\b(?:it|them|its|they|(?<!ing new )ones?$)\b")
 #: A source file, an identifier, a link or a repair belongs to one task.
 _PARTICULAR = re.compile(
     r"\w\.(?:py|[jt]sx?|go|rs|java|rb|css|html|md)\b(?! files)|\b(?:in|from|to) [a-z]+[A-Z_]\w"
@@ -91,10 +99,13 @@ def reach_of(order: Order, setting: Setting) -> Reach | None:
     if _stands(order, topic, setting):
         return Reach.STANDING
     if is_about_product(text):
-        return None
+        return Reach.UNCLEAR if text.lower().startswith("use ") else None
     if not setting.passing and (_picks_tool(text, setting) or _sets_practice(text, topic, setting)):
         return Reach.PRACTICE
-    is_chore = is_routine(key_terms(text)) and not (BAN.match(text) or _MOMENT.search(text))
+    picks_command = names_command(text) and _CHOOSES.match(text)
+    is_chore = is_routine(key_terms(text)) and not (
+        BAN.match(text) or _MOMENT.search(text) or picks_command
+    )
     return None if is_chore and not (setting.corrects and "run" in text.lower()) else Reach.UNCLEAR
 
 
@@ -104,7 +115,13 @@ def lasts_by_recurring(rule: str, *, sessions: int, corrects: bool) -> bool:
         return False
     how, topic = _says_how(rule), topic_of(rule)
     signs = (how, corrects, topic >= Topic.CODE, topic is Topic.PRACTICE, sessions > 2)
-    return sum(signs) >= 3 and (how or (corrects and topic is Topic.PRACTICE))
+    enough = sum(signs) >= 3 or (sessions > 2 and _is_specific(rule))
+    return enough and (how or (corrects and topic is Topic.PRACTICE))
+
+
+def _is_specific(rule: str) -> bool:
+    """An order as slight as "never give up" or "answer the question" teaches nothing."""
+    return len(key_terms(rule)) > 2
 
 
 def _stands(order: Order, topic: Topic, setting: Setting) -> bool:
@@ -114,6 +131,7 @@ def _stands(order: Order, topic: Topic, setting: Setting) -> bool:
     if phrases.UNIVERSAL.search(text):
         is_pointed = setting.corrects or bool(_MOMENT.search(text))
         is_general = topic is Topic.CODE or (is_pointed and not re.search(r"\bthe\b|\d", text))
+        is_general |= setting.alone and _is_specific(text) and bool(_ABSOLUTE.match(text))
         return topic is Topic.PRACTICE or (is_general and not setting.sets_task)
     if not setting.insists or setting.passing or _PARTICULAR.search(text):
         return False
@@ -123,7 +141,7 @@ def _stands(order: Order, topic: Topic, setting: Setting) -> bool:
 
 
 def _picks_tool(text: str, setting: Setting) -> bool:
-    if setting.refuses and _ONE_FOR_ANOTHER.search(text):
+    if setting.refuses and (_ONE_FOR_ANOTHER.search(text) or _corrects_command(text)):
         return True
     if not _CHOOSES.search(text) or re.search(r" (?:to|in the) ", text):
         return False
@@ -133,6 +151,11 @@ def _picks_tool(text: str, setting: Setting) -> bool:
         group & claim.terms and (brief or (group & claim.wanted and group & claim.unwanted))
         for group in RIVALS
     )
+
+
+def _corrects_command(reason: str) -> bool:
+    """Whether it says what is wrong with a refused command, rather than what to do next."""
+    return not _PARTICULAR.search(reason) and bool(BAN.match(reason) or _OTHER_WAY.search(reason))
 
 
 def _sets_practice(text: str, topic: Topic, setting: Setting) -> bool:
