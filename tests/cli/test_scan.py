@@ -13,7 +13,7 @@ from saidonce.workflows.scan import scan
 from saidonce.workflows.workspace import Workspace
 from tests.support.cli import saidonce
 from tests.support.shop import PNPM, STAGING, commit_rules, days_ago, say, stored_bytes, three_rules
-from tests.support.transcripts import BUILDERS, Runs, Says, claude_session
+from tests.support.transcripts import BUILDERS, Runs, Says, claude_session, write_lines
 
 SECRET = "q7Zx" * 3 + "Lm29Kd81Vb55"
 
@@ -199,3 +199,9 @@ def test_a_corrupt_store_is_named_and_left_alone(home, repo):
     (home / "state/store.db").write_bytes(b"not a database" * 100)
     assert "store.db cannot be used" in saidonce("scan", status=1).err
     assert (home / "state/store.db").read_bytes() == b"not a database" * 100
+
+
+def test_files_with_no_ids_or_times_are_no_copies_of_each_other(home):
+    record = {"type": "user", "message": {"role": "user", "content": "No, use pnpm"}}
+    files = [write_lines(home / f"logs/{name}.jsonl", [record]) for name in "ab"]
+    assert saidonce("scan", "--from", files[0].parent, "--json").json["turns"] == 2

@@ -50,7 +50,9 @@ def service(key):
 def answers(key):
     asked = {each: saidonce(*each.split(), "--json").json for each in _QUESTIONS}
     turns = saidonce("scan", "--every-turn", "--json").json["signals"]
-    asked["turns"] = [[turn[name] for name in ("project", "session", "time", "text")] for turn in turns]
+    asked["turns"] = [
+        [turn[name] for name in ("project", "session", "time", "text")] for turn in turns
+    ]
     with service(key) as api:
         asked["lessons of a client"] = api.lessons(run_id="r1")
         asked["versions"] = api.get(f"{DOCUMENT}/versions", user_id="ana")

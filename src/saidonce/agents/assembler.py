@@ -94,7 +94,7 @@ class Assembler:
         if typed.text.startswith(BRIEF_MARKER):
             self.ignored = "saidonce's own model calls"
         elif typed.text:
-            id = self._id(key or f"{self.state.id} {time or len(self.turn_ids)}", time, typed.text)
+            id = self._id(key or self._stand_in_key(time), time, typed.text)
             if id in self.turn_ids:
                 return
             if self.state.weight < SESSION_LIMIT:
@@ -230,6 +230,11 @@ class Assembler:
         action = self._action(call)
         subject = start_of(action.command or " ".join(action.paths) or action.subject, _DID_LIMIT)
         return f"{call.tool}: {' '.join(subject.split())}" if subject else call.tool
+
+    def _stand_in_key(self, time: Time) -> str:
+        if time:
+            return f"{self.state.id} {time}"
+        return f"{self.state.id or self.request.transcript.path} {len(self.turn_ids)}"
 
     def _id(self, key: str, time: Time, text: str) -> str:
         return digest(key, text) if len(key) >= _UNIQUE_LENGTH else digest(key, text, str(time))
