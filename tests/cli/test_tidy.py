@@ -46,6 +46,7 @@ def test_duplicates_go_in_one_commit_that_undo_takes_back(repo, line_end):
         "- Keep functions under 40 lines.\n- Keep functions under 60 lines.\n",
         "- Run `git push -f` to publish.\n- Run `git push` to publish.\n",
         "## Frontend\n\n- Use strict mode.\n\n## Backend\n\n- Use strict mode.\n",
+        "- Never delete files.\n- Never delete migration files.\n",
         "- Never commit `secrets/prod.env`.\n",
         "- Don't run `scripts/wipe.sh`.\n",
         "- Read `notes/local.md` if it exists.\n",

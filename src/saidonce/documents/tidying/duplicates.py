@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from saidonce.core.claims import claim_of
 from saidonce.core.proposals import Proposal
 from saidonce.core.rules import Rule
 from saidonce.core.similarity import key_terms, opposes, same_rule
@@ -22,6 +23,8 @@ _PART = re.compile(
 #: A word in more rules than this tells nothing about which of them are alike.
 _COMMON = 60
 _SENTENCE = 6
+#: Words that only spell out what a shorter ban means.
+_IMPLIED = "branch file folder directory command statement call"
 
 
 def duplicates(rules: Sequence[Movable]) -> list[Proposal]:
@@ -91,7 +94,13 @@ def _holds_anywhere(rule: Movable) -> bool:
 def _is_needless(rule: Rule, beside: Rule) -> bool:
     literals = set(_LITERAL.findall(rule.text)) <= set(_LITERAL.findall(beside.text))
     covered = key_terms(rule.text) <= key_terms(beside.text)
-    return literals and covered and same_rule(rule.text, beside.text)
+    return literals and covered and same_rule(rule.text, beside.text) and not _narrows(beside, rule)
+
+
+def _narrows(fuller: Rule, rule: Rule) -> bool:
+    """A ban with more words forbids less: "Never delete migration files"."""
+    banned = claim_of(rule.text).unwanted
+    return bool(banned and claim_of(fuller.text).unwanted - banned - key_terms(_IMPLIED))
 
 
 def _merged(kept: Rule, others: Sequence[Rule]) -> Proposal:
