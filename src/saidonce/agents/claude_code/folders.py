@@ -6,3 +6,9 @@ from pathlib import Path
 
 def config_folder() -> Path:
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser().absolute()
+
+
+def state_file() -> Path:
+    """It lies in the home folder unless the config folder was moved."""
+    folder = config_folder() if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()
+    return folder / ".claude.json"

@@ -1,10 +1,9 @@
 """Where Claude Code takes hooks, commands and MCP servers."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from saidonce.agents.claude_code.folders import config_folder
+from saidonce.agents.claude_code.folders import config_folder, state_file
 from saidonce.agents.claude_code.hooks import TOOLS
 from saidonce.agents.installing import (
     HookEvent,
@@ -20,7 +19,6 @@ SHELL_CALL = ("PreToolUse", "Bash")
 
 def setup(project: Path | None) -> Setup:
     folder = project / ".claude" if project else config_folder()
-    beside = folder if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()
     return Setup(
         title="Claude Code",
         program="claude",
@@ -34,7 +32,7 @@ def setup(project: Path | None) -> Setup:
         ),
         powershell=False,
         commands=("commands/{name}.md", "skills/{name}/SKILL.md"),
-        servers=SettingsFile(project / ".mcp.json" if project else beside / ".claude.json"),
+        servers=SettingsFile(project / ".mcp.json" if project else state_file()),
     )
 
 

@@ -1,12 +1,11 @@
 """Claude Code as a model."""
 
 import os
-from pathlib import Path
 
 from msgspec import Struct
 
 from saidonce.agents.calling import events_in, key_payer, server_or, settings_in
-from saidonce.agents.claude_code.folders import config_folder
+from saidonce.agents.claude_code.folders import config_folder, state_file
 from saidonce.core.oneshot import SYSTEM_PROMPT, Answer, Invocation, Payer
 from saidonce.core.proposals import Usage
 
@@ -63,8 +62,7 @@ def payer(model: str, keys: set[str]) -> Payer:
             return key_payer(provider, "Claude Code's settings")
         if variable in keys:
             return key_payer(provider, variable)
-    beside = config_folder() if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()
-    state = settings_in(beside / ".claude.json", _State)
+    state = settings_in(state_file(), _State)
     if settings.api_key_helper or state.primary_api_key:
         return key_payer(provider, "Claude Code's settings")
     return Payer(provider=provider, account="your Claude Code login", metered=False)
