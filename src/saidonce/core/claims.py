@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from saidonce.core.vocabulary import CJK, VERBS, character_pairs, term_for, words_of
+from saidonce.core.vocabulary import CJK, CJK_CHARACTER, VERBS, character_pairs, term_for, words_of
 
 
 class Claim(Struct, frozen=True):
@@ -142,6 +142,6 @@ def _starts_afresh(pause: str, role: str, ahead: list[str]) -> bool:
 
 
 def _terms(word: str) -> list[str]:
-    if word < "\u3040" or not re.match(f"[{CJK}]", word):
+    if word < "\u3040" or not CJK_CHARACTER.match(word):
         return [term] if (term := term_for(word)) else []
     return character_pairs(_CJK_EMPTY.sub(" ", word.replace("必须", "")).split())

@@ -11,6 +11,7 @@ def words_of(listing: str) -> frozenset[str]:
 
 #: Kana, ideographs and Hangul, for a character class.
 CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+CJK_CHARACTER = re.compile(f"[{CJK}]")
 
 #: Tools and styles of which a project picks one.
 RIVALS = tuple(
@@ -33,12 +34,13 @@ RIVALS = tuple(
         "english spanish french german portuguese italian russian japanese chinese korean",
     )
 )
+TOOLS = frozenset().union(*RIVALS)
 _NAMES = words_of("""
     npx bunx node deno cargo gh mypy pyright prettier black tsc vite webpack tailwind react vue
     python typescript javascript rust java ruby bash zsh powershell sudo sed curl wget kubectl
     terraform helm postgres mysql sqlite redis lodash pathlib emoji semicolon main master develop
     staging production
-""").union(*RIVALS)
+""").union(TOOLS)
 
 #: Verbs that open an order. Most are nouns too, so position decides.
 VERBS = words_of("""

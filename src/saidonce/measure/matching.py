@@ -12,7 +12,7 @@ from functools import lru_cache
 from saidonce.core.claims import Claim
 from saidonce.core.prose import is_routine
 from saidonce.core.transcripts import Turn
-from saidonce.core.vocabulary import RIVALS, VERBS, is_name, term_for, with_rivals, words_of
+from saidonce.core.vocabulary import TOOLS, VERBS, is_name, term_for, with_rivals, words_of
 from saidonce.measure.orders import (
     Objection,
     may_object,
@@ -24,7 +24,6 @@ from saidonce.measure.orders import (
 _WORD = re.compile(r"\w+")
 #: Such as `src/app.py` or `--force`.
 _NAME = re.compile(r"(?:--?|\.)?\w+(?:[./]\w+)*")
-_TOOLS = frozenset().union(*RIVALS)
 #: Terms that any two sentences about an agent's work may share.
 _VAGUE = frozenset(
     map(
@@ -76,7 +75,7 @@ class Matcher:
         if not plain.isascii() or may_object(plain):
             return True
         terms = set(map(term_for, {*_WORD.findall(plain), *_NAME.findall(plain)}))
-        if terms & _TOOLS:
+        if terms & TOOLS:
             return True
         shared = self._shared(terms).items()
         return any(2 * count >= len(self._claims[place][1].terms) for place, count in shared)
@@ -99,7 +98,7 @@ def _matches(objection: Objection, rule: Claim) -> bool:
 
 def _says_all(said: Claim, rule: Claim) -> bool:
     """With no sign of displeasure, part of a rule is only a task that is like it."""
-    if _rivals(rule) and said.terms == rule.wanted & _TOOLS:
+    if _rivals(rule) and said.terms == rule.wanted & TOOLS:
         return True
     return rule.terms - _VAGUE <= said.terms and bool(said.occasion) >= bool(rule.occasion)
 
@@ -107,7 +106,7 @@ def _says_all(said: Claim, rule: Claim) -> bool:
 @lru_cache(maxsize=5_000)
 def _rivals(rule: Claim) -> frozenset[str]:
     """The tools that a rule shuts out by choosing one. A rule about one command shuts out none."""
-    chosen = rule.wanted & _TOOLS
+    chosen = rule.wanted & TOOLS
     if not chosen or len(rule.terms) > _SHORT_RULE or any(map(is_name, rule.wanted - chosen)):
         return frozenset()
     return with_rivals(chosen) - rule.wanted
@@ -115,7 +114,7 @@ def _rivals(rule: Claim) -> frozenset[str]:
 
 def _rejects_a_rival(said: Claim, rule: Claim) -> bool:
     """To say "stop using npm" is to repeat "Install packages with pnpm"."""
-    rivals = _rivals(rule) if said.unwanted & _TOOLS else frozenset()
+    rivals = _rivals(rule) if said.unwanted & TOOLS else frozenset()
     on_topic = said.unwanted <= rivals | rule.terms | _VAGUE and not said.wanted & rivals
     return bool(said.unwanted & rivals) and on_topic
 
@@ -180,10 +179,10 @@ def _names_a_tool(said: Claim, rule: Claim, beyond: int) -> bool:
     """All that anyone says of "Install packages with pnpm" is "use pnpm" or "stop using npm"."""
     if len(rule.terms) > _SHORT_RULE or beyond > 2:
         return False
-    banned = rule.unwanted & _TOOLS
+    banned = rule.unwanted & TOOLS
     if banned & said.unwanted and len(rule.unwanted - said.terms) <= 2:
         return True
-    chosen = said.wanted & rule.wanted & _TOOLS
+    chosen = said.wanted & rule.wanted & TOOLS
     return bool(chosen and _rivals(rule)) and bool(
         _rivals(rule) & said.unwanted or said.terms == chosen
     )

@@ -6,12 +6,11 @@ from collections.abc import Iterator, Sequence
 from saidonce.core.prose import is_routine, turns_by_message, typed_sentences, words_in
 from saidonce.core.similarity import key_terms, worded_alike
 from saidonce.core.transcripts import Repeat, Turn
-from saidonce.core.vocabulary import CJK, RIVALS, VERBS, term_for, words_of
+from saidonce.core.vocabulary import CJK_CHARACTER, TOOLS, VERBS, term_for, words_of
 
 #: How many earlier wordings with nearly the same terms a sentence is compared with.
 _COMPARISONS = 4
 
-_TOOLS = frozenset().union(*RIVALS)
 _LEAD_INS = words_of("""
     no nope ok okay yes yeah and also but so now then please pls just again hey oh wait actually can
     could would will you let's lets we first
@@ -27,7 +26,6 @@ _PASTED = re.compile(
     r"(?:Error|Exception|ERROR|WARN\w*|[Ff]ailed|[Ee]rror)(?::| to | with )|[{}]|\w\(.*\);|:\d+:\d+"
     r"|\b(?:not found|permission denied|no such file|exit code)\b|^\S+$(?<=[ -~])|^/|\[Image|://"
 )
-_UNSPACED = re.compile(f"[{CJK}]")
 _FOREIGN_ROUTINE = re.compile(
     r"[?？]|(?:吗|呢|ですか|ますか|까요)\W*$"
     r"|^[^前后]{0,6}(?:继续|提交|推送|続け|コミット|プッシュ|お願い|ありがとう"
@@ -72,13 +70,13 @@ def _group(sentences: list[str]) -> list[list[str]]:
 def _keys(terms: frozenset[str]) -> Iterator[frozenset[str]]:
     if terms:
         yield terms
-    if len(terms) > 2 or (len(terms) == 2 and terms <= _TOOLS):
+    if len(terms) > 2 or (len(terms) == 2 and terms <= TOOLS):
         yield from (terms - {term} for term in sorted(terms))
 
 
 def _instruction_terms(sentence: str) -> frozenset[str]:
     """Its terms, whether wanted or forbidden; none if it is no instruction worth reporting."""
-    if not sentence.isascii() and _UNSPACED.search(sentence):
+    if not sentence.isascii() and CJK_CHARACTER.search(sentence):
         if _FOREIGN_ROUTINE.search(sentence) or _PASTED.search(sentence) or len(sentence) < 5:
             return frozenset()
         return key_terms(sentence)
@@ -87,7 +85,7 @@ def _instruction_terms(sentence: str) -> frozenset[str]:
         return frozenset()
     terms = frozenset(term_for(word) for word in words if word not in _NEGATIONS) - {""}
     if _STANDING.isdisjoint(words) and (
-        is_routine(terms) or (len(terms) < 2 and terms.isdisjoint(_TOOLS) and words[0] != "no")
+        is_routine(terms) or (len(terms) < 2 and terms.isdisjoint(TOOLS) and words[0] != "no")
     ):
         return frozenset()
     return terms

@@ -9,7 +9,7 @@ from msgspec import Struct
 from saidonce.core.prose import typed_sentences, words_in
 from saidonce.core.redacted import REDACTED
 from saidonce.core.similarity import key_terms
-from saidonce.core.vocabulary import CJK, RIVALS, words_of
+from saidonce.core.vocabulary import CJK_CHARACTER, RIVALS, words_of
 from saidonce.proposals.offline import phrases
 from saidonce.proposals.offline.english import Order, order_in
 from saidonce.proposals.offline.languages import foreign_order_in, may_be_standing
@@ -47,7 +47,6 @@ _OTHER_COMMAND = re.compile(
 _INSTEAD = re.compile(r"(?i)^(?:use|prefer)\b|\binstead$|\bby name\b|\bindividually\b")
 #: In a longer message, a remark may be about any of its sentences.
 _SHORT_MESSAGE = 240
-_UNSPACED = re.compile(f"[{CJK}]")
 
 
 def is_rebuke(message: str) -> bool:
@@ -107,7 +106,7 @@ def _has_cue(sentence: str) -> bool:
 @lru_cache(maxsize=20_000)
 def _order(sentence: str) -> Order | None:
     foreign = foreign_order_in(sentence)
-    return foreign if foreign or _UNSPACED.search(sentence) else order_in(sentence)
+    return foreign if foreign or CJK_CHARACTER.search(sentence) else order_in(sentence)
 
 
 def _are_halves(first: str, second: str) -> bool:

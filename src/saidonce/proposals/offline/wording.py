@@ -3,9 +3,8 @@
 import re
 
 from saidonce.core.text import one_line
-from saidonce.core.vocabulary import CJK, VERBS
+from saidonce.core.vocabulary import CJK_CHARACTER, VERBS
 
-_UNSPACED = re.compile(f"[{CJK}]")
 #: A reason, a remark or a question that trails the order.
 _AFTERTHOUGHT = re.compile(
     r"(?i)(?:[,;]|\s[—–-]+|—|\.{2,})\s*(?:and |but |so |as |like )?(?:i|im|ive|its?|thats?|this"
@@ -53,7 +52,7 @@ def tidied(order: str) -> str:
 
 def as_rule(order: str) -> str:
     text = one_line(re.sub(r"(?<!\S)i(?=[ ']|$)(?![^`]*`$)", "I", order))
-    if _UNSPACED.search(text):
+    if CJK_CHARACTER.search(text):
         return text
     # A path or an identifier keeps its case.
     opening = text[0] if re.match(r"\w*[_/.]\w", text) else text[0].upper()
