@@ -48,13 +48,11 @@ def apply(text: str, proposal: Proposal, today: date) -> str:
     if proposal.action == "add":
         return _stamped(_recorded(_with_skeleton(text, today), proposal), today)
     named = _named(text, proposal)
-    if proposal.action != "remove":
-        kept, *named = named
-        for rule in named:
-            text = _deprecated(text, rule.section, today)
-        return _stamped(_recorded(text, structs.replace(proposal, section=kept.section)), today)
+    kept = None if proposal.action == "remove" else named.pop(0)
     for rule in named:
         text = _deprecated(text, rule.section, today)
+    if kept:
+        text = _recorded(text, structs.replace(proposal, section=kept.section))
     return _stamped(text, today)
 
 

@@ -167,12 +167,9 @@ def _rewritten(text: str, proposal: Proposal, label: str) -> str:
     outline = outline_of(text)
     named = [undated(without_list_marker(rule)) for rule in proposal.replaces]
     # SpecWeave lets two skills learn the same thing; the proposal's skill tells them apart.
-    own = {rule.text for rule in rules(text) if rule.section == _slug(proposal.section)}
-    candidates = [
-        rule
-        for rule in rules(text)
-        if rule.section == _slug(proposal.section) or rule.text not in own
-    ]
+    learnings, skill = rules(text), _slug(proposal.section)
+    own = {rule.text for rule in learnings if rule.section == skill}
+    candidates = [rule for rule in learnings if rule.section == skill or rule.text not in own]
     splices = rewrite(outline, candidates, structs.replace(proposal, replaces=named), label=label)
     changed = verified(outline, splices)
     filled = {group.skill for group in _groups(outline)[1:] if group.body}
