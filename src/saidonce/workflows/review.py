@@ -159,7 +159,7 @@ def _place(
 ) -> _Place:
     findings = outcome.findings
     if proposal.guard:
-        return _Place(path=Path(guards.list_guards(workspace.project).file))
+        return _Place(path=guards.guards_file(workspace.project))
     if audience is None:
         path = Path(findings.target)
         link_notes(workspace.project, path)  # A pull may have made it one since.

@@ -27,6 +27,7 @@ __all__ = [
     "find_guard",
     "guard_notice",
     "guard_proposals",
+    "guards_file",
     "guards_stopping",
     "list_guards",
     "set_paused",
@@ -67,6 +68,10 @@ def waiting_guards(project: Project) -> list[Guard]:
 def guard_notice(project: Project) -> str:
     """One line about guards that wait for trust or cannot be read; empty if there are none."""
     return Guards(_checkout(project)).standing().notice
+
+
+def guards_file(project: Project) -> Path:
+    return Path(_checkout(project).file)
 
 
 def list_guards(project: Project) -> Listing:
