@@ -86,13 +86,12 @@ def remove(workspace: Workspace, names: list[str]) -> None:
             stop_all()
 
 
-def stop_all() -> bool:
+def stop_all() -> None:
     """Remove the job, if there is one. Targets keep their settings for another day."""
     with _editing():
         if scheduler := read_timetable().scheduler:
             scheduler_named(scheduler).remove(_job())
             timetable_file().unlink()
-    return bool(scheduler)
 
 
 def listing() -> Listing:

@@ -9,10 +9,9 @@ from saidonce.core.proposals import Findings, Proposal
 from saidonce.core.settings import Target
 from saidonce.core.text import count_of, normalised, shorten
 from saidonce.documents.outline import outline_of
-from saidonce.documents.self_model import Tendency, tendencies
 from saidonce.documents.skill_memories import all_rules, memories_of
 from saidonce.documents.storage import read_document
-from saidonce.documents.tendencies import STAMP, section_of
+from saidonce.documents.tendencies import STAMP, Tendency, section_of, tendencies
 from saidonce.predecessors.memesis import read_self_model
 from saidonce.signals.redaction import redact
 from saidonce.store import reflections
