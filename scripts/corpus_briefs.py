@@ -14,7 +14,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from saidonce.agents.discovery import identify
 from saidonce.agents.reading import read
@@ -26,8 +25,8 @@ from saidonce.core.transcripts import Turn
 from saidonce.proposals.brief import Brief, Subject, write_briefs
 from saidonce.proposals.checks import check_reply, combine
 from saidonce.proposals.reply import parse_reply
-from saidonce.signals.detector import classify
 from saidonce.signals.redaction import redact
+from saidonce.workflows.history.digesting import detect, redact_turn
 
 SUBJECT = Subject(name="AGENTS.md")
 #: The labels hold only so much of a message.
@@ -49,11 +48,12 @@ def briefs_for(corpus: Path, project: str) -> list[Brief]:
     turns: dict[str, Turn] = {}
     for transcript in identify(sorted(corpus.glob(f"transcripts/*/{project}"))).transcripts:
         for log in read(transcript).sessions:
-            turns |= {turn.id: _redacted(turn) for turn in log.turns}
+            turns |= {turn.id: turn for turn in log.turns}
     typed = list(turns.values())
-    signals = zip(typed, classify(typed), strict=True)
-    classified = [replace(turn, kind=kind, score=score) for turn, (kind, score) in signals]
-    return write_briefs(SUBJECT, classified, Limits().brief_tokens)
+    for turn in typed:
+        redact_turn(turn)
+    detect(typed)
+    return write_briefs(SUBJECT, typed, Limits().brief_tokens)
 
 
 def lasting_in(corpus: Path, project: str) -> list[Lasting]:
@@ -71,17 +71,6 @@ def count_whole(lasting: list[Lasting], briefs: list[Brief]) -> int:
     return sum(
         len(row.message) < LABELLED_CHARACTERS and one_line(redact(row.message)) in shown
         for row in lasting
-    )
-
-
-def _redacted(turn: Turn) -> Turn:
-    return replace(
-        turn,
-        text=redact(turn.text),
-        said_before=redact(turn.said_before),
-        said_after=redact(turn.said_after),
-        did_before=tuple(map(redact, turn.did_before)),
-        refused=redact(turn.refused),
     )
 
 

@@ -13,16 +13,16 @@ from saidonce.agents.reading import read
 from saidonce.core.text import one_line, shorten
 from saidonce.core.transcripts import Turn
 from saidonce.proposals.offline import propose
-from saidonce.signals.detector import classify
-from saidonce.signals.redaction import redact
 from saidonce.signals.repeats import find_repeats
+from saidonce.workflows.history.digesting import detect, redact_turn
 
 
 def turns_in(folders: list[Path]) -> list[Turn]:
     logs = [log for found in identify(folders).transcripts for log in read(found).sessions]
     turns = [turn for log in logs for turn in log.turns]
-    for turn, (kind, score) in zip(turns, classify(turns), strict=True):
-        turn.text, turn.kind, turn.score = redact(turn.text), kind, score
+    for turn in turns:
+        redact_turn(turn)
+    detect(turns)
     return turns
 
 

@@ -17,8 +17,8 @@ from pathlib import Path
 
 from saidonce.core.transcripts import Turn
 from saidonce.proposals.offline import propose
-from saidonce.signals.detector import classify
 from saidonce.signals.repeats import find_repeats
+from saidonce.workflows.history.digesting import detect
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
 MESSAGE = re.compile(r"(?m)^(?:\+(\S+) )?(?:!(.+?)! )?(.+)")
@@ -41,8 +41,7 @@ def labelled_turns(history: str) -> tuple[list[Turn], dict[str, str]]:
             turns.append(turn)
             if pattern:
                 patterns[turn.id] = pattern
-    for turn, (kind, score) in zip(turns, classify(turns), strict=True):
-        turn.kind, turn.score = kind, score
+    detect(turns)
     return turns, patterns
 
 
