@@ -4,7 +4,7 @@ import pytest
 
 from saidonce.core.errors import EditRefused
 from saidonce.documents.patches import patch_between, revert
-from saidonce.documents.self_model import Tendency, tendencies
+from saidonce.documents.tendencies import Tendency, tendencies
 from tests.support.documents import add, edit, rule_texts
 
 LAYOUT = "self-model"

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from saidonce.core.errors import SourceError
-from saidonce.sources.chats import Message, is_chat_log, turns_in, turns_of
+from saidonce.sources.chats import is_chat_log, turns_in
 from saidonce.sources.fetch import Piece
 
 SAVED = datetime(2026, 3, 9, tzinfo=UTC)
@@ -165,7 +165,7 @@ def test_ids_differ_between_files_and_survive_a_sliding_window():
 @given(st.lists(st.sampled_from(CHAT)), st.lists(st.sampled_from(CHAT)))
 def test_ids_are_distinct_and_stay_as_a_log_grows(old, new):
     before, after = (
-        [turn.id for turn in turns_of([Message(*said) for said in log], "run")]
+        [turn.id for turn in read([{"role": role, "content": text} for role, text in log])]
         for log in (old, old + new)
     )
     assert after[: len(before)] == before

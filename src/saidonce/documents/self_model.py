@@ -21,13 +21,10 @@ from saidonce.documents.tendencies import (
     SECTION,
     STAMP,
     Entry,
-    Tendency,
     entries,
     section_of,
     tendencies,
 )
-
-__all__ = ["Tendency", "apply", "recognises", "rules", "sections", "tendencies"]
 
 
 def rules(text: str) -> list[Rule]:

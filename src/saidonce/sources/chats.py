@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 
-from saidonce.core.clock import now
 from saidonce.core.errors import SourceError
 from saidonce.core.processes import without_colour
 from saidonce.core.text import digest
@@ -12,8 +11,6 @@ from saidonce.core.transcripts import Turn
 from saidonce.sources import json_logs, text_logs
 from saidonce.sources.messages import ASSISTANT, MACHINERY, PERSON, Message, Sessions
 from saidonce.sources.pieces import Piece
-
-__all__ = ["Message", "is_chat_log", "turns_in", "turns_of"]
 
 _AGENT = "chat"
 #: How much of the assistant's words a turn keeps on each side.
@@ -42,11 +39,6 @@ def turns_in(piece: Piece, skipped: Counter[str] | None = None) -> list[Turn]:
         for name, messages in sessions.items()
         for turn in _turns(_oldest_first(messages), f"{piece.name}#{name}".rstrip("#"), piece.time)
     ]
-
-
-def turns_of(messages: Sequence[Message], session: str) -> list[Turn]:
-    """A message without a time takes that of the one before it, or the present."""
-    return _turns(messages, session, now())
 
 
 def _turns(messages: Sequence[Message], session: str, moment: datetime) -> list[Turn]:
