@@ -5,6 +5,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from saidonce.core.transcripts import Turn
+
 Scope = Literal["run", "session", "global"]
 LessonType = Literal["success", "failure", "observation", "rule", "preference"]
 Importance = Literal["low", "medium", "high", "critical"]
@@ -25,6 +27,10 @@ class Evidence(Struct, frozen=True, kw_only=True):
     time: datetime
     #: The id of the turn that holds the quote.
     turn: str = ""
+
+    @classmethod
+    def of(cls, turn: Turn, quote: str) -> "Evidence":
+        return cls(quote=quote, session=turn.session, time=turn.time, turn=turn.id)
 
 
 class Lesson(Struct, kw_only=True):

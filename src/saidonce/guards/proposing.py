@@ -126,4 +126,4 @@ def _evidence(turn: Turn, guard: Guard) -> Evidence:
         subject = subject_terms(guard)
         quote = max(sentences_of(quote), key=lambda each: len(subject & key_terms(each)))
     quote = quote.strip()[:_LONGEST_QUOTE]
-    return Evidence(quote=quote, session=turn.session, time=turn.time, turn=turn.id)
+    return Evidence.of(turn, quote)

@@ -59,5 +59,5 @@ def _hinted(
 
 
 def _sighting(place: int, turn: Turn, quote: str, *, matched: bool) -> Sighting:
-    evidence = Evidence(quote=quote, session=turn.session, time=turn.time, turn=turn.id)
+    evidence = Evidence.of(turn, quote)
     return Sighting(place, turn.agent, evidence, matched)

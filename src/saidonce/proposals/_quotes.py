@@ -57,7 +57,7 @@ def _evidence(quote: str, turn: Turn) -> Evidence:
     match = re.search(words, typed.translate(_PLAIN_QUOTES), re.IGNORECASE)
     # With no match, hidden characters lie within it. They are not worth keeping.
     exact = _whole_words(typed, *match.span()) if match else one_line(quote)
-    return Evidence(quote=exact, session=turn.session, time=turn.time, turn=turn.id)
+    return Evidence.of(turn, exact)
 
 
 def _whole_words(text: str, start: int, end: int) -> str:

@@ -54,7 +54,7 @@ class Candidate(Struct):
         firsts = {turn.session: turn.id for turn, _ in reversed(quotes.values())}
         kept = sorted(quotes.values(), key=lambda pair: firsts[pair[0].session] != pair[0].id)
         return [
-            Evidence(quote=quote, session=turn.session, time=turn.time, turn=turn.id)
+            Evidence.of(turn, quote)
             for turn, quote in sorted(kept[:limit], key=lambda pair: pair[0].time)
         ]
 

@@ -92,7 +92,7 @@ def _add_quotes(quotes: dict[date, deque[Evidence]], turns: list[Turn]) -> None:
     for turn in turns:
         if turn.kind in FRICTION and turn.text:
             quote = shorten(one_line(turn.text), _LONGEST_QUOTE)
-            evidence = Evidence(quote=quote, session=turn.session, time=turn.time, turn=turn.id)
+            evidence = Evidence.of(turn, quote)
             quotes.setdefault(day_of(turn), deque(maxlen=_QUOTES_A_DAY)).append(evidence)
 
 
